@@ -1,0 +1,1 @@
+"""Learn to recognise objects in radar image chips, while serving."""
