@@ -1,0 +1,34 @@
+"""What the benchmarks share: the data, a timer and one way to print a result."""
+
+import os
+import statistics
+import time
+from pathlib import Path
+
+DATA = Path(os.environ.get("SARSTREAM_TEST_DATA", "../shared/data")).resolve()
+
+
+def seconds(work, repeats=5):
+    """Return the median wall time of `work()`, after one call that warms it up."""
+    work()
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return statistics.median(times)
+
+
+def show(work, value, unit=""):
+    print(f"{work:<72}{value:>12,.{0 if value >= 100 else 3}f} {unit}", flush=True)
+
+
+def ratio(work, value, *, at_least=None, at_most=None):
+    """Print a ratio beside its target."""
+    if at_least is not None:
+        verdict = f"target >= {at_least}: {'met' if value >= at_least else 'MISSED'}"
+    elif at_most is not None:
+        verdict = f"target <= {at_most}: {'met' if value <= at_most else 'MISSED'}"
+    else:
+        verdict = ""
+    print(f"{work:<72}{value:>12,.2f} x  {verdict}", flush=True)
