@@ -1,0 +1,13 @@
+"""Image -> vector. Each feature set is a stateless scikit-learn transformer.
+
+Beside `transform`, each has `copies(image)`, extra training views of one image, and
+`picture(vector)`, which shows how a vector, a reconstruction or an atom looks.
+"""
+
+from sarstream.features.crop import CentreCrop
+from sarstream.features.sar import SarFeatures
+
+FEATURES: dict[str, type] = {
+    "crop": CentreCrop,
+    "sar": SarFeatures,
+}
