@@ -1,0 +1,49 @@
+"""The command line. A command is a module with a function of its name, and one line below.
+
+The modules import heavy packages inside their functions, so that every command starts fast.
+"""
+
+import importlib
+import sys
+from typing import Annotated
+
+import typer
+
+from sarstream.errors import SarstreamError
+
+COMMANDS: list[str] = [
+]
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"sarstream {version('sarstream')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _sarstream(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Learn to recognise objects in radar image chips, while serving."""
+
+
+for _name in COMMANDS:
+    app.command()(getattr(importlib.import_module(f"{__name__}.{_name}"), _name))
+
+
+def main() -> None:
+    from sarstream.cli.output import warn
+
+    try:
+        app(prog_name="sarstream")
+    except (SarstreamError, OSError) as error:
+        warn(f"Error: {error}")
+        sys.exit(1)

@@ -1,0 +1,80 @@
+"""What every reader returns, and the limits that it checks before it allocates."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from numpy.typing import NDArray
+
+from sarstream.errors import BadInput, TooLarge
+
+Array = NDArray[Any]
+Scale = Literal["amplitude", "intensity", "db"]
+
+MIN_SIDE = 8
+MAX_SIDE = 1024  # of a radar chip; larger photographs are shrunk to it
+MAX_PIXELS = 50_000_000  # of a photograph
+MAX_DECODED_BYTES = 150_000_000
+
+
+@dataclass(slots=True)
+class Raster:
+    """A file's numbers as they are stored, and what the file says of them."""
+
+    values: Array  # H×W, or H×W×C: grey, real and imaginary, RGB or RGBA
+    scale: Scale | None = None  # what the file's metadata claims
+    certain: bool = False  # whether the format allows no other scale
+    missing: Array | None = None  # H×W, true where the file marks no-data
+    spacing: tuple[float, float] | None = None
+    label: str | None = None
+
+
+def check_size(rows: int, columns: int, radar: bool, pixel_bytes: int = 1) -> None:
+    """Refuse an image by the size that its header claims."""
+    if rows < MIN_SIDE or columns < MIN_SIDE:
+        raise BadInput(
+            f"The image is {rows}×{columns} pixels, too small to show an object. "
+            f"Send at least {MIN_SIDE}×{MIN_SIDE}."
+        )
+    if radar and (rows > MAX_SIDE or columns > MAX_SIDE):
+        raise TooLarge(
+            f"The image is {rows}×{columns} pixels: a whole scene, not a chip. "
+            f"Cut out each object, at most {MAX_SIDE} pixels a side."
+        )
+    most = min(MAX_PIXELS, MAX_DECODED_BYTES // max(pixel_bytes, 1))
+    if rows * columns > most or max(rows, columns) > MAX_SIDE * min(rows, columns) // MIN_SIDE:
+        raise TooLarge(
+            f"The image is {rows}×{columns} pixels: a whole scene or a strip, not a chip. Crop or "
+            f"shrink it to at most {most:,} pixels, and {MAX_SIDE // MIN_SIDE} times its width."
+        )
+
+
+def check_shape(shape: Sequence[int], item_bytes: int, radar: bool) -> None:
+    """Refuse an array that is not one image of a size within the limits."""
+    if len(shape) != 2 and not (len(shape) == 3 and 1 <= shape[2] <= 4):
+        raise BadInput(
+            f"The array's shape is {tuple(shape)}, which is not one image. "
+            "Save H×W, or H×W×3 for colour; a stack goes in a .npy file, as N×H×W."
+        )
+    check_size(shape[0], shape[1], radar, item_bytes * math.prod(shape[2:]))
+
+
+def metres(row: Any, column: Any) -> tuple[float, float] | None:
+    """Return a stated pixel spacing, or None where it is absent or a placeholder."""
+    try:
+        spacing = abs(float(row)), abs(float(column))
+    except (TypeError, ValueError):
+        return None
+    return spacing if all(0 < step < math.inf for step in spacing) else None
+
+
+def upright(values: Array, orientation: object) -> Array:
+    """Turn an image as its EXIF or TIFF orientation, 1 to 8, tells a viewer to."""
+    if orientation in (5, 6, 7, 8):
+        values = values.swapaxes(0, 1)
+    if orientation in (2, 3, 6, 7):
+        values = values[:, ::-1]
+    if orientation in (3, 4, 7, 8):
+        values = values[::-1]
+    return values

@@ -1,0 +1,82 @@
+"""Decibels and intensity: turning them into amplitude, and telling them from it."""
+
+import numpy as np
+
+from sarstream.errors import BadInput
+from sarstream.formats.raster import Array, Scale
+
+STATE = "State the scale (?scale= or --scale): db, intensity or amplitude."
+
+# Two independent pixels of single-look speckle differ more than threefold with probability
+# 2/(1 + 3²) = 0.2 in amplitude, and 2/(1 + 3) = 0.5 in intensity. More looks lower both.
+SURELY_INTENSITY = 0.45
+PERHAPS_INTENSITY = 0.43
+LAG = 3  # pixels: past the reach of oversampling
+FEWEST_PAIRS = 800
+WIDEST_DB = 150
+
+
+def to_amplitude(values: Array, low: float, high: float, scale: Scale | None, radar: bool) -> Array:
+    """Return nonnegative amplitudes, given the extremes of `values`."""
+    if scale == "db":
+        return _from_decibels(values, high)
+    if low < 0:
+        values = _without_negatives(values, low, high, scale) if radar else values - low
+    if scale is None and radar:
+        scale = _scale_of_speckle(values, high)
+    return np.sqrt(values) if scale == "intensity" else values
+
+
+def _from_decibels(values: Array, high: float) -> Array:
+    if high == -np.inf:
+        return np.zeros_like(values)
+    if high > WIDEST_DB and high - float(values.min()) > WIDEST_DB > _share(values > high - 100) * 300:
+        raise BadInput(
+            f"The scale is db, but the pixels reach {high:g}, over more decibels than a radar "
+            "spans. Undo the stretch that was applied to them, or state the scale amplitude."
+        )
+    amplitude: Array = np.exp((values - high) * (np.log(10) / 20).item())
+    return amplitude
+
+
+def _share(mask: Array) -> float:
+    return np.count_nonzero(mask) / mask.size
+
+
+def _without_negatives(values: Array, low: float, high: float, scale: Scale | None) -> Array:
+    """Clip what rounding left below zero; given a scale, resampling and noise removal too."""
+    clipped: Array = np.maximum(values, 0)
+    if -low <= 1e-6 * high or (scale and (clipped - values).sum() < 0.1 * clipped.sum()):
+        return clipped
+    cause = f"{_share(values < 0):.1%} of the pixels are negative, down to {low:g}"
+    if scale:
+        raise BadInput(
+            f"{cause}, which {scale} cannot be. If they are decibels, state the scale db; "
+            "if they are no-data, make them NaN."
+        )
+    raise BadInput(f"{cause}: they may be decibels, or no-data that should be NaN. {STATE}")
+
+
+def _scale_of_speckle(values: Array, high: float) -> Scale:
+    """Tell the scale from the speckle, where that is plain. Smooth images pass as amplitude."""
+    a, b = values[LAG:], values[:-LAG]
+    measured = np.minimum(a, b) > 0
+    pairs = np.count_nonzero(measured)
+    if pairs < FEWEST_PAIRS:
+        return "amplitude"
+    rough = 2 * np.count_nonzero((a > 3 * b) & measured) / pairs
+    if rough > SURELY_INTENSITY:
+        return "intensity"
+    if rough > PERHAPS_INTENSITY:
+        raise BadInput(f"The speckle is rough for amplitude, so this may be intensity. {STATE}")
+    if rough < 0.1 and high > 15 and _looks_like_decibels(values, np.abs(a - b)[measured]):
+        raise BadInput(f"The pixels are spread like decibels, not like amplitude. {STATE}")
+    return "amplitude"
+
+
+def _looks_like_decibels(values: Array, steps: Array) -> bool:
+    """In decibels, speckle has a median step of 4.8 at any gain, and its long tail is below."""
+    if not 3.5 < np.median(steps) < 6.5 or (values == values.round()).all():
+        return False
+    low, middle, high = np.quantile(values, [0.1, 0.5, 0.9])
+    return bool(middle - low > 1.1 * (high - middle))
