@@ -4,10 +4,12 @@ Beside `transform`, each has `copies(image)`, extra training views of one image,
 `picture(vector)`, which shows how a vector, a reconstruction or an atom looks.
 """
 
+from sarstream.features.covariance import CovarianceDescriptor
 from sarstream.features.crop import CentreCrop
 from sarstream.features.sar import SarFeatures
 
 FEATURES: dict[str, type] = {
+    "covariance": CovarianceDescriptor,
     "crop": CentreCrop,
     "sar": SarFeatures,
 }

@@ -1,0 +1,135 @@
+"""Region covariance descriptors, mapped by the matrix logarithm to where distance is Euclidean."""
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+from scipy.linalg import block_diag
+
+from sarstream.errors import BadInput
+from sarstream.features.base import Images, Stateless, Vectors
+from sarstream.features.covariance_sets import SETS, Block
+from sarstream.features.scale_space import Planes
+
+MIN_SIZE, MAX_SIZE = 16, 512
+_FILTER = Image.Resampling.BILINEAR
+
+
+def log_covariance(block: Block, *, means: bool, floor: float) -> NDArray[np.float64]:
+    """Return log(C + floor·I) for the covariance C of the planes in `block`.
+
+    With `means`, C is [[Σ + μμᵀ, μ], [μᵀ, 1]], which stands for the whole Gaussian N(μ, Σ).
+    """
+    features = np.stack(block).reshape(len(block), -1)
+    mean = features.mean(axis=1, keepdims=True)
+    features -= mean
+    C = (features @ features.T).astype(np.float64) / features.shape[1]
+    if means:
+        extended = np.append(mean, 1.0)
+        C, covariance = np.outer(extended, extended), C
+        C[:-1, :-1] += covariance
+    values, vectors = np.linalg.eigh(C)
+    logarithm: NDArray[np.float64] = (vectors * np.log(values.clip(0) + floor)) @ vectors.T
+    return logarithm
+
+
+@cache
+def _triangle(side: int) -> tuple[tuple[NDArray[np.intp], ...], NDArray[np.float64]]:
+    """Return the upper triangle's indices, and weights that give it the whole matrix's norm."""
+    rows, columns = np.triu_indices(side)
+    return (rows, columns), np.where(rows == columns, 1, np.sqrt(2))
+
+
+@cache
+def _block_sizes(features: str) -> list[int]:
+    blocks = SETS[features](np.ones((1, MIN_SIZE, MIN_SIZE), np.float32))
+    return [len(block) for _, block in blocks]
+
+
+def _resample(image: NDArray[Any], size: int) -> Planes:
+    """Return (1 or 3, H, W) planes of about size² pixels and mean 1, in the image's proportions."""
+    planes = np.moveaxis(np.atleast_3d(image), 2, 0).astype(np.float32, order="C")
+    planes /= planes.max() or 1
+    stretch = np.clip(np.sqrt(image.shape[1] / image.shape[0]), 0.5, 2)
+    shape = 2 * round(size * stretch / 2), 2 * round(size / stretch / 2)
+    small = np.stack([np.asarray(Image.fromarray(p).resize(shape, _FILTER)) for p in planes])
+    scaled: Planes = small / (small.mean() or 1)
+    return scaled
+
+
+class CovarianceDescriptor(Stateless):
+    """Describes a grey or colour image by the covariances of its per-pixel features.
+
+    The distance between two vectors is the log-Euclidean distance ‖log C₁ − log C₂‖. An image's
+    size, gain and bit depth do not matter.
+
+    Parameters
+    ----------
+    features : "multiscale" (ours), "five" or "gabor" (both from Sun et al., 2018).
+    size : images are resampled to about `size` × `size` pixels.
+    means : whether the features' means count too.
+    floor : added to each eigenvalue, so that a flat image has a logarithm.
+    """
+
+    def __init__(
+        self,
+        features: str = "multiscale",
+        size: int = 128,
+        means: bool = True,
+        floor: float = 1e-3,
+    ) -> None:
+        self.features = features
+        self.size = size
+        self.means = means
+        self.floor = floor
+
+    def transform(self, images: Images) -> Vectors:
+        """Return the upper triangles of each image's log-covariances, end to end."""
+        self._check_settings()
+        length = sum(side * (side + 1) // 2 for side in self._sides())
+        vectors = np.empty((len(images), length), np.float32)
+        for vector, image in zip(vectors, images, strict=True):
+            vector[:] = self._describe(np.asarray(image))
+        return vectors
+
+    def copies(self, image: NDArray[Any]) -> Vectors:
+        """Return no further views: a shift or a turn barely moves a descriptor."""
+        return self.transform([])
+
+    def picture(self, vector: Vectors) -> Vectors:
+        """Return the log-covariance matrices down a diagonal, without their own large diagonals."""
+        matrices = []
+        for side in self._sides():
+            upper, weights = _triangle(side)
+            matrix = np.zeros((side, side), np.float32)
+            matrix[upper], vector = vector[: len(weights)] / weights, vector[len(weights) :]
+            matrices.append(abs(np.triu(matrix, 1) + np.triu(matrix, 1).T))
+        picture: Vectors = block_diag(*matrices)
+        return picture
+
+    def _sides(self) -> list[int]:
+        return [size + bool(self.means) for size in _block_sizes(self.features)]
+
+    def _describe(self, image: NDArray[Any]) -> NDArray[np.float64]:
+        grey_or_colour = image.ndim >= 2 and image.shape[2:] in ((), (1,), (3,))
+        if not (grey_or_colour and image.size and 0 <= image.min() <= image.max() < np.inf):
+            raise BadInput(
+                f"Cannot describe an array shaped {image.shape}. "
+                "Give H×W or H×W×3 pixels that are finite and not negative."
+            )
+        parts = []
+        for weight, block in SETS[self.features](_resample(image, self.size)):
+            matrix = log_covariance(block, means=self.means, floor=self.floor)
+            upper, weights = _triangle(len(matrix))
+            parts.append(weight * weights * matrix[upper])
+        return np.concatenate(parts)
+
+    def _check_settings(self) -> None:
+        if self.features not in SETS:
+            raise BadInput(f"No features are named {self.features!r}. Use {', '.join(SETS)}.")
+        if not MIN_SIZE <= self.size <= MAX_SIZE:
+            raise BadInput(f"size is {self.size}. Use {MIN_SIZE} to {MAX_SIZE} pixels.")
+        if not 0 < self.floor < np.inf:
+            raise BadInput(f"floor is {self.floor}. Use a small positive number.")
