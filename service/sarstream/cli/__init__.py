@@ -12,6 +12,7 @@ import typer
 from sarstream.errors import SarstreamError
 
 COMMANDS: list[str] = [
+    "reproduce",
 ]
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)

@@ -13,6 +13,10 @@ from typing import NamedTuple
 from sarstream.errors import BadInput
 
 
+class SeveralRenderings(BadInput):
+    """A folder that holds the same chips more than once, as JPEG and as raw files for example."""
+
+
 class View(NamedTuple):
     """One vehicle, seen from one depression angle in one scene."""
 
@@ -69,6 +73,11 @@ def identify(folder: Path) -> View | None:
     return View(name, serial or _SERIALS[name], int(depression), int(scene or 1))
 
 
+def chip_name(path: Path) -> str:
+    """Return the part of a file's name that every rendering keeps. It repeats across vehicles."""
+    return path.name.partition(".")[0].upper()
+
+
 def is_layout(root: Path) -> bool:
     """Say whether `root` holds MSTAR's depression folders, which mix training and test chips."""
     return any(
@@ -98,6 +107,19 @@ def absent(root: Path, split: str) -> list[View]:
     return [view for view, paths in _gather(root, split).items() if not paths]
 
 
+def renderings(root: Path) -> list[Path]:
+    """Return the folders that each hold one rendering: `root` itself, or else some below it."""
+    try:
+        for split in ("train", "standard"):
+            _gather(root, split)
+    except SeveralRenderings:
+        inner = [folder for folder in sorted(root.iterdir()) if is_layout(folder)]
+        if not inner:
+            raise
+        return [rendering for folder in inner for rendering in renderings(folder)]
+    return [root]
+
+
 def _gather(root: Path, split: str) -> dict[View, dict[str, Path]]:
     if split not in SPLITS:
         raise BadInput(f"MSTAR has no split {split!r}. Choose one of: {', '.join(SPLITS)}.")
@@ -105,7 +127,7 @@ def _gather(root: Path, split: str) -> dict[View, dict[str, Path]]:
     for folder, view, names in _folders(root):
         for name in names if view in found else ():
             path = folder / name
-            first = found[view].setdefault(name.partition(".")[0].upper(), path)
+            first = found[view].setdefault(chip_name(path), path)
             if first is not path:
                 _check_one_rendering(root, first, path)
     return found
@@ -132,7 +154,7 @@ def _check_one_rendering(root: Path, *copies: Path) -> None:
     shared = Path(os.path.commonpath(copies))
     one, other = (shared / path.relative_to(shared).parts[0] for path in copies)
     if not all(path.name.upper().startswith("MSTAR_PUBLIC") for path in (one, other)):
-        raise BadInput(
+        raise SeveralRenderings(
             f"{root} holds several renderings of MSTAR, such as {one} and {other}. "
             "Name the folder of one of them."
         )

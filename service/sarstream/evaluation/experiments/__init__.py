@@ -1,0 +1,25 @@
+"""What `sarstream reproduce` can run. An experiment is a function of a `Study`."""
+
+from typing import NamedTuple
+
+
+class Experiment(NamedTuple):
+    function: str  # "module:name" in this package, imported only when it runs.
+    summary: str
+
+
+EXPERIMENTS = {
+    "sar": Experiment("sar:run", "The sar preset on MSTAR, under every protocol below"),
+    "standard": Experiment("sar:run", "Ten classes, learned at 17° and tested at 15°"),
+    "variants": Experiment("sar:run", "The same, with BMP2 and T72 variants in the test"),
+    "eoc1": Experiment("sar:run", "Four classes, learned at 17° and tested at 30°"),
+    "eoc2": Experiment("sar:run", "Four classes, tested on five other T72 configurations"),
+    "new-classes": Experiment("sar:run", "Classes added two at a time"),
+    "few-chips": Experiment("sar:run", "Ten chips a class"),
+    "rare-class": Experiment("sar:run", "Classes of ten chips among common ones"),
+    "shifts": Experiment("sar:run", "Test chips shifted by up to 8 pixels"),
+    "renderings": Experiment("sar:run", "Learned on one rendering, tested on the others"),
+    "clutter": Experiment("sar:run", "Test chips with another class's clutter"),
+    "calibration": Experiment("sar:run", "Confidence against accuracy"),
+    "unknown": Experiment("sar:run", "Withheld vehicles, SLICY, speckle and blank chips"),
+}
