@@ -12,3 +12,11 @@ def data():
     """The folder that holds mstar/, ucmerced/ and sicd/."""
     need(DATA.is_dir(), f"no public data at {DATA}: set SARSTREAM_TEST_DATA")
     return DATA
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    from tests.postgres import cluster
+
+    with cluster() as running:
+        yield running

@@ -1,6 +1,6 @@
 """Failures that a user can act on. Each message names the cause and the fix."""
 
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 
 class SarstreamError(Exception):
@@ -11,6 +11,11 @@ class SarstreamError(Exception):
     def __init__(self, detail: str, **extra: Any) -> None:
         super().__init__(detail)
         self.extra = extra
+
+    def about(self, name: str | None, position: int) -> Self:
+        """Return this error as one about a request's chip, which counts from 0."""
+        subject = f"{name} (chip {position})" if name else f"Chip {position}"
+        return type(self)(f"{subject}: {self}", **self.extra, position=position)
 
 
 class Unauthorized(SarstreamError):

@@ -12,6 +12,10 @@ import typer
 from sarstream.errors import SarstreamError
 
 COMMANDS: list[str] = [
+    "serve",
+    "rebuild",
+    "backup",
+    "export",
     "reproduce",
 ]
 

@@ -1,0 +1,26 @@
+groups:
+  - name: sarstream
+    rules:
+      - alert: ReplicaDown
+        expr: up{job="sarstream"} == 0
+        for: 1m
+        annotations: {summary: "A replica does not answer."}
+      - alert: StoreDown
+        expr: min(sarstream_store_up) == 0
+        for: 1m
+        annotations: {summary: "The database does not answer, so /samples is refused."}
+      - alert: LearnerBehind
+        expr: max(sarstream_pending_age_seconds) > 60 and max(sarstream_model_version) > 0
+        for: 2m
+        annotations: {summary: "A change has waited over a minute for a model."}
+      - alert: LearnerFailing
+        expr: max(increase(sarstream_learner_failures_total[10m])) > 0
+        annotations: {summary: "The learner failed. GET /model has the error."}
+      - alert: AccuracyLow
+        expr: max(sarstream_accuracy) < 0.9
+        for: 15m
+        annotations: {summary: "Under 90% of recent samples were recognised before being learned."}
+      - alert: ManyUnknown
+        expr: sum(rate(sarstream_unknown_total[15m])) / sum(rate(sarstream_predictions_total[15m])) > 0.25
+        for: 15m
+        annotations: {summary: "Over a quarter of the chips are unlike anything learned."}

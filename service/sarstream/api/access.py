@@ -1,0 +1,78 @@
+"""Who may do what: keys where any is set, and otherwise only this machine's own programs."""
+
+import hashlib
+import hmac
+import re
+from collections.abc import Mapping
+from functools import lru_cache
+
+from sarstream.errors import Forbidden, Unauthorized
+from sarstream.settings import Settings, is_loopback
+
+_OPEN = re.compile(
+    r"/|/docs|/openapi\.json|/(console|static-offline-docs)/.*|(/v2)?/health/(live|ready)"
+)
+_HOST = re.compile(rb"(?:\[([^\]]+)\]|([^:]+))(?::\d+)?")
+
+
+class Access:
+    def __init__(self, settings: Settings) -> None:
+        keys = {
+            "read": settings.read_key,
+            "ingest": settings.ingest_key,
+            "write": settings.write_key,
+        }
+        self._keys = [
+            (role, _digest(k.get_secret_value().encode())) for role, k in keys.items() if k
+        ]
+
+    def check(self, method: str, path: str, headers: Mapping[bytes, bytes]) -> None:
+        if method == "GET" and _OPEN.fullmatch(path):
+            return
+        if not self._keys:
+            _check_same_site(headers)
+            return
+        scheme, _, key = headers.get(b"authorization", b"").partition(b" ")
+        given = _digest(key.strip())  # digests have one length, so timing hides that too
+        roles = [role for role, known in self._keys if hmac.compare_digest(given, known)]
+        if scheme.lower() != b"bearer" or not roles:
+            raise Unauthorized(
+                "This service needs a valid key. Send `Authorization: Bearer KEY`, or set "
+                "SARSTREAM_KEY for the command line."
+            )
+        needed = _role(method, path)
+        if needed not in roles and "write" not in roles:
+            enough = "the write key" if needed == "write" else f"the {needed} key or the write key"
+            raise Forbidden(f"The {roles[0]} key may not do this. Use {enough}.")
+
+
+def _role(method: str, path: str) -> str:
+    if method in ("GET", "HEAD"):
+        return "read"
+    if method == "POST" and (path == "/classify" or path.startswith("/v2/")):
+        return "read"
+    return "ingest" if (method, path) == ("POST", "/samples") else "write"
+
+
+def _check_same_site(headers: Mapping[bytes, bytes]) -> None:
+    """Refuse what a browser sends for another site, also one whose name points at this machine."""
+    host = headers.get(b"host", b"localhost")
+    if not _is_local(host):
+        raise Forbidden(
+            "Without keys, this service answers only as localhost or a loopback address. "
+            "To reach it by another name, set SARSTREAM_WRITE_KEY."
+        )
+    origin = headers.get(b"origin")
+    foreign = origin is not None and origin.partition(b"://")[2] != host
+    if foreign or headers.get(b"sec-fetch-site") in (b"cross-site", b"same-site"):
+        raise Forbidden("A page on another site may not use this service. Use its own console.")
+
+
+@lru_cache(16)
+def _is_local(host: bytes) -> bool:
+    match = _HOST.fullmatch(host)
+    return match is not None and is_loopback((match[1] or match[2]).decode("latin-1"))
+
+
+def _digest(key: bytes) -> bytes:
+    return hashlib.sha256(key).digest()

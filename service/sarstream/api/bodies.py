@@ -1,0 +1,140 @@
+"""The three ways in which a request carries chips."""
+
+import asyncio
+import re
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+import msgspec
+import numpy as np
+from multipart import MultipartError, PushMultipartParser, parse_options_header
+from starlette.requests import Request
+
+from sarstream import formats
+from sarstream.errors import BadInput, SarstreamError, TooLarge
+from sarstream.limits import MAX_CHIPS, MAX_JSON_BYTES, MAX_JSON_PIXELS, MIB
+from sarstream.runtime import uploads
+from sarstream.runtime.uploads import Upload
+
+T = TypeVar("T")
+_JSON_OBJECT = re.compile(rb"\s*\{")
+_INLINE_BYTES = 2**17
+
+
+class _JsonChip(msgspec.Struct, forbid_unknown_fields=True):
+    data: bytes | None = None
+    pixels: msgspec.Raw = msgspec.Raw(b"null")  # parsed one chip at a time, once it is counted
+    label: str | None = None
+    name: str | None = None
+
+
+class _JsonBody(msgspec.Struct, forbid_unknown_fields=True):
+    chips: list[_JsonChip]
+
+
+async def chips(request: Request, name: str | None, labels: Sequence[str] = ()) -> list[Upload]:
+    """Return one upload a chip, in the request's order."""
+    body, kind = request.scope["body"], request.scope["header"].get(b"content-type", b"")
+    return await parsed(_chips, body, kind, name, labels)
+
+
+async def parsed(parse: Callable[..., T], body: bytes, *args: object) -> T:
+    """Parse a small body here, and a large one where it holds up no other request."""
+    if len(body) <= _INLINE_BYTES:
+        return parse(body, *args)
+    return await asyncio.to_thread(parse, body, *args)
+
+
+def _chips(body: bytes, kind: bytes, name: str | None, labels: Sequence[str]) -> list[Upload]:
+    if kind[:19].lower() == b"multipart/form-data":
+        files, in_form = _form(body, kind.decode("latin-1"))
+        if labels and in_form:
+            raise BadInput("Both the form and the query have `label`. Give it in one of them.")
+        labels = labels or in_form
+    elif _JSON_OBJECT.match(body) or (kind.startswith(b"application/json") and body.isascii()):
+        files = _json(body)
+    else:
+        files = [Upload(body, name)] if body else []
+    found = uploads.unstack(files)
+    if not labels:
+        return found
+    if len(labels) not in (1, len(found)):
+        raise BadInput(
+            f"The request has {len(labels)} labels for {len(found)} chips. "
+            "Give `label` once for all, or once a chip."
+        )
+    each = list(labels) * (len(found) // len(labels))
+    return [
+        Upload(chip.data, chip.name, label if chip.label is None else chip.label)
+        for chip, label in zip(found, each, strict=True)
+    ]
+
+
+def _form(body: bytes, kind: str) -> tuple[list[Upload], list[str]]:
+    files: list[Upload] = []
+    labels: list[str] = []
+    try:
+        with PushMultipartParser(parse_options_header(kind)[1].get("boundary", "")) as parser:
+            for event in parser.parse(body):
+                if isinstance(event, bytes):
+                    content = event  # whole, since the parser was given the whole body
+                elif event is not None:
+                    part, content = event, b""
+                    uploads.check_count(max(len(files), len(labels)))
+                elif part.name == "files":
+                    files.append(Upload(content, part.filename))
+                elif part.name == "label":
+                    labels.append(content.decode())
+                else:
+                    raise BadInput(
+                        f"The form has a field {part.name!r}. Chips go in `files`, labels in "
+                        "`label`, and options in the query."
+                    )
+    except UnicodeDecodeError:
+        raise BadInput("A label is not UTF-8 text. Send it as UTF-8.") from None
+    except MultipartError as error:
+        raise BadInput(f"The multipart body is malformed: {error}.") from None
+    return files, labels
+
+
+def parse_json(body: bytes, type: type[T], expected: str) -> T:
+    if len(body) > MAX_JSON_BYTES or body.count(b"{") > 10 * MAX_CHIPS:
+        raise TooLarge(
+            f"The JSON is over {MAX_JSON_BYTES // MIB} MiB or {MAX_CHIPS:,} chips. "
+            "Send it in several requests."
+        )
+    try:
+        return msgspec.json.decode(body, type=type)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise BadInput(f"The JSON is not {expected}: {error}.") from None
+
+
+def parse_array(text: bytes, type: type[T]) -> T:
+    if max(text.count(b","), text.count(b"[")) > MAX_JSON_PIXELS:
+        raise TooLarge(f"A JSON array holds over {MAX_JSON_PIXELS:,} values. Send binary data.")
+    return parse_json(text, type, "an array of pixels")
+
+
+def _json(body: bytes) -> list[Upload]:
+    expected = '{"chips": [{"data": "<base64 file>"} or {"pixels": [[...]]}]}'
+    given = parse_json(body, _JsonBody, expected).chips
+    uploads.check_count(len(given))
+    files = []
+    for position, chip in enumerate(given):
+        try:
+            pixels = bytes(chip.pixels)
+            if (chip.data is None) == (pixels == b"null"):
+                raise BadInput("It needs either `data` or `pixels`. Give exactly one.")
+            data = _npy(pixels) if chip.data is None else chip.data
+            files.append(Upload(data, chip.name, chip.label))
+        except SarstreamError as error:
+            raise error.about(chip.name, position) from None
+    return files
+
+
+def _npy(text: bytes) -> bytes:
+    rows = parse_array(text, list[list[float | None | list[float]]])
+    try:
+        return formats.to_npy(np.array(rows, dtype=np.float64))  # null becomes NaN: no data
+    except ValueError:
+        raise BadInput("The rows of `pixels` differ in length. Send a rectangle.") from None

@@ -1,0 +1,124 @@
+"""What every request passes: access, limits, errors, metrics and logs, all in one place."""
+
+import itertools
+import secrets
+import time
+from collections.abc import Awaitable, Callable, Mapping
+
+import structlog
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from sarstream import limits
+from sarstream.api import metrics, problems
+from sarstream.api.access import Access
+from sarstream.errors import BadInput, SarstreamError, TooLarge, Unavailable
+from sarstream.settings import Settings
+
+Handler = Callable[[Request], Awaitable[Response]]
+_log = structlog.get_logger()
+
+
+class Gate:
+    """ASGI middleware. It hands POSTs on the `hot` paths straight to their handlers, since
+    FastAPI's routing and dependencies cost more than classifying a chip does.
+    """
+
+    def __init__(self, app: ASGIApp, hot: Mapping[str, Handler], settings: Settings) -> None:
+        self._app, self._hot = app, hot
+        self._access = Access(settings)
+        self._log_all = settings.access_log
+        self._ids = map(f"{secrets.token_hex(4)}-%x".encode().__mod__, itertools.count(1))
+        self._requests = self._bytes = 0  # in flight
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            await self._app(scope, receive, send)
+            return
+        start, id, status = time.perf_counter(), next(self._ids), 0
+        method, path = scope["method"], scope["path"]
+        hot = self._hot.get(path) if method == "POST" else None
+
+        def stamp(message: Message) -> Awaitable[None]:
+            nonlocal status
+            if message["type"] == "http.response.start":
+                status = message["status"]
+                message["headers"] = [*message["headers"], (b"x-request-id", id)]
+            return send(message)
+
+        detail = None
+        scope["held"] = 0
+        self._requests += 1
+        try:
+            await self._answer(scope, receive, stamp, hot)
+        except ClientDisconnect:
+            status = 499
+        except SarstreamError as error:
+            detail = str(error)
+            await problems.answer_error(path, error)(scope, receive, stamp)
+        except Exception:
+            _log.exception("request failed", request_id=id.decode())
+            detail = f"The service failed. Its log has the cause, under {id.decode()}."
+            if not status:
+                await problems.answer(path, 500, detail)(scope, receive, stamp)
+        finally:
+            self._requests -= 1
+            self._bytes -= scope["held"]
+        seconds = time.perf_counter() - start
+        route = path if hot else getattr(scope.get("route"), "path", "other")
+        metrics.count_request(route, method, status, seconds)
+        if (
+            self._log_all
+            or status >= 400
+            or not (hot or method == "GET" or route.startswith("/v2"))
+        ):
+            fields = {
+                "method": method,
+                "path": path,
+                "status": status,
+                "seconds": round(seconds, 6),
+            }
+            _log.info("request", request_id=id.decode(), **fields, detail=detail)
+
+    async def _answer(
+        self, scope: Scope, receive: Receive, send: Send, hot: Handler | None
+    ) -> None:
+        headers = scope["header"] = dict(scope["headers"])
+        self._access.check(scope["method"], scope["path"], headers)
+        if self._requests > limits.MAX_REQUESTS_IN_FLIGHT and scope["path"] != "/health/live":
+            raise Unavailable(
+                f"{limits.MAX_REQUESTS_IN_FLIGHT:,} requests are in flight. Try again shortly."
+            )
+        if headers.get(b"content-encoding", b"identity") != b"identity":
+            raise BadInput("The body has a Content-Encoding. Send it uncompressed.")
+        takes_chips = hot or scope["path"].endswith("/infer")
+        most = limits.MAX_BODY_BYTES if takes_chips else limits.MAX_SMALL_BODY_BYTES
+        body = scope["body"] = await self._body(scope, receive, most)
+        if hot:
+            await (await hot(Request(scope)))(scope, receive, send)
+            return
+        unread = [{"type": "http.request", "body": body}]
+
+        async def replay() -> Message:
+            return unread.pop() if unread else await receive()
+
+        await self._app(scope, replay, send)
+
+    async def _body(self, scope: Scope, receive: Receive, most: int) -> bytes:
+        stated = int(scope["header"].get(b"content-length", 0))
+        chunks: list[bytes] = []
+        more = True
+        while max(stated, scope["held"]) <= most:
+            if not more:
+                return b"".join(chunks)
+            if self._bytes + max(stated - scope["held"], 0) > limits.MAX_BYTES_IN_FLIGHT:
+                raise Unavailable("Too many large requests are in flight. Try again shortly.")
+            message = await receive()
+            if message["type"] == "http.disconnect":
+                raise ClientDisconnect
+            chunks.append(chunk := message["body"])
+            scope["held"] += len(chunk)
+            self._bytes += len(chunk)
+            more = message["more_body"]
+        raise TooLarge(f"The body is over {most // limits.MIB} MiB. Send it in several requests.")

@@ -1,0 +1,50 @@
+"""Errors as RFC 9457 problem documents."""
+
+from collections.abc import Iterable, Mapping
+from http import HTTPStatus
+from typing import Any
+
+import msgspec
+from pydantic import BaseModel, Field
+from starlette.responses import Response
+
+from sarstream.errors import BadInput, SarstreamError
+
+MEDIA_TYPE = "application/problem+json"
+_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}
+
+
+class Conflicting(BaseModel):
+    position: int
+    id: int | None
+    label: str
+
+
+class Problem(BaseModel):
+    type: str = "about:blank"
+    title: str = Field(examples=["Unprocessable Entity"])
+    status: int = Field(examples=[422])
+    detail: str = Field(examples=["tank.png (chip 0): It has no label."])
+    position: int | None = Field(None, description="The chip at fault, counting from 0.")
+    conflicts: list[Conflicting] | None = None
+
+
+def answer(
+    path: str, status: int, detail: str, headers: Mapping[str, str] | None = None, **extra: Any
+) -> Response:
+    detail = detail.encode(errors="replace").decode()
+    body = {"type": "about:blank", "title": HTTPStatus(status).phrase, "status": status}
+    body |= {"detail": detail, **extra}
+    if path.startswith("/v2"):  # where the Open Inference Protocol's clients look
+        body["error"] = detail
+    return Response(msgspec.json.encode(body), status, headers or _HEADERS.get(status), MEDIA_TYPE)
+
+
+def answer_error(path: str, error: SarstreamError) -> Response:
+    return answer(path, error.status, str(error), **error.extra)
+
+
+def invalid(errors: Iterable[Mapping[str, Any]]) -> BadInput:
+    """Name pydantic's first complaint, without echoing the input."""
+    first = next(iter(errors))
+    return BadInput(f"`{'.'.join(map(str, first['loc']))}` is wrong: {first['msg']}.")

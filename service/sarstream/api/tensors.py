@@ -1,0 +1,142 @@
+"""The Open Inference Protocol's tensors, as JSON or with its binary extension."""
+
+import base64
+import math
+import struct
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import Annotated, Any
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from sarstream import formats
+from sarstream.api.bodies import parse_array, parse_json
+from sarstream.errors import BadInput
+from sarstream.runtime import uploads
+from sarstream.runtime.model import Prediction
+from sarstream.runtime.uploads import Upload
+
+INPUT = "chips"
+OUTPUTS = {"label": "BYTES", "confidence": "FP32", "unknown": "BOOL"}
+HEADER_LENGTH = "inference-header-content-length"
+_NUMERIC = {
+    f"{name}{bits}": np.dtype(f"<{code}{bits // 8}")
+    for name, code, widths in (
+        ("UINT", "u", (8, 16, 32, 64)),
+        ("INT", "i", (8, 16, 32, 64)),
+        ("FP", "f", (16, 32, 64)),
+    )
+    for bits in widths
+}
+_LENGTH = struct.Struct("<I")
+_Shape = Annotated[list[Annotated[int, msgspec.Meta(ge=0)]], msgspec.Meta(max_length=4)]
+
+
+class _Parameters(msgspec.Struct):
+    binary_data_size: int | None = None
+    binary_data: bool | None = None
+    binary_data_output: bool = False
+    scale: formats.Scale | None = None
+
+
+class _Input(msgspec.Struct):
+    name: str
+    shape: _Shape
+    datatype: str
+    data: msgspec.Raw = msgspec.Raw(b"[]")
+    parameters: _Parameters = msgspec.field(default_factory=_Parameters)
+
+
+class _Output(msgspec.Struct):
+    name: str
+    parameters: _Parameters = msgspec.field(default_factory=_Parameters)
+
+
+class Inference(msgspec.Struct):
+    inputs: list[_Input]
+    id: str | None = None
+    outputs: list[_Output] = []
+    parameters: _Parameters = msgspec.field(default_factory=_Parameters)
+
+
+def read(body: bytes, header_length: int | None) -> tuple[Inference, list[Upload]]:
+    split = len(body) if header_length is None else header_length
+    request = parse_json(body[:split], Inference, "an inference request")
+    if [tensor.name for tensor in request.inputs] != [INPUT]:
+        raise BadInput(f"The model has one input. Name it {INPUT!r}.")
+    if strangers := {output.name for output in request.outputs} - OUTPUTS.keys():
+        raise BadInput(f"There is no output {strangers.pop()!r}. Ask for {', '.join(OUTPUTS)}.")
+    [tensor] = request.inputs
+    binary = None if tensor.parameters.binary_data_size is None else body[split:]
+    try:
+        files = _files(tensor, binary) if tensor.datatype == "BYTES" else _arrays(tensor, binary)
+    except (ValueError, TypeError, OverflowError, struct.error) as error:
+        raise BadInput(
+            f"The data is not a {tensor.datatype} tensor of shape {tensor.shape}: {error}."
+        ) from None
+    return request, uploads.unstack(map(Upload, files))
+
+
+def _files(tensor: _Input, binary: bytes | None) -> list[bytes]:
+    uploads.check_count(count := math.prod(tensor.shape))
+    if binary is None:
+        files = [
+            base64.b64decode(text, validate=True) for text in np.ravel(_values(tensor, object))
+        ]
+    else:
+        files = list(islice(_length_prefixed(binary), count + 1))
+    if len(files) != count:
+        raise ValueError("it holds another number of files")
+    return files
+
+
+def _length_prefixed(binary: bytes) -> Iterator[bytes]:
+    end = 0
+    while end < len(binary):
+        start = end + _LENGTH.size
+        end = start + _LENGTH.unpack_from(binary, end)[0]
+        yield binary[start:end]
+
+
+def _arrays(tensor: _Input, binary: bytes | None) -> list[bytes]:
+    if (dtype := _NUMERIC.get(tensor.datatype)) is None:
+        raise BadInput(f"Chips are not {tensor.datatype}. Send BYTES or {', '.join(_NUMERIC)}.")
+    values = _values(tensor, dtype) if binary is None else np.frombuffer(binary, dtype)
+    pixels = values.reshape(tensor.shape)
+    if pixels.ndim == 4:  # a batch with channels, which no single file holds
+        uploads.check_count(len(pixels))
+        return [formats.to_npy(image) for image in pixels]
+    return [formats.to_npy(pixels)]
+
+
+def _values(tensor: _Input, dtype: Any) -> NDArray[Any]:
+    return np.array(parse_array(bytes(tensor.data), list[Any]), dtype)
+
+
+def write(
+    request: Inference, predictions: Sequence[Prediction], **about: str
+) -> tuple[bytes, bytes]:
+    """Return the answer's JSON, and the binary data that follows it."""
+    outputs, binary = [], b""
+    for asked in request.outputs or map(_Output, OUTPUTS):
+        datatype = OUTPUTS[asked.name]
+        values: list[Any] = [dict(prediction)[asked.name] for prediction in predictions]
+        output: dict[str, Any] = {"name": asked.name, "datatype": datatype, "shape": [len(values)]}
+        as_binary = asked.parameters.binary_data
+        if request.parameters.binary_data_output if as_binary is None else as_binary:
+            binary += (packed := _pack(datatype, values))
+            output["parameters"] = {"binary_data_size": len(packed)}
+        else:
+            output["data"] = values
+        outputs.append(output)
+    if request.id is not None:
+        about["id"] = request.id
+    return msgspec.json.encode({**about, "outputs": outputs}), binary
+
+
+def _pack(datatype: str, values: list[Any]) -> bytes:
+    if datatype == "BYTES":
+        return b"".join(_LENGTH.pack(len(text)) + text for text in map(str.encode, values))
+    return np.array(values, _NUMERIC.get(datatype, bool)).tobytes()

@@ -1,0 +1,37 @@
+"""`sarstream rebuild`: have the service learn again from its log."""
+
+import time
+from typing import Annotated
+
+import typer
+
+from sarstream.cli.options import DEFAULT_URL, Url
+from sarstream.cli.output import say
+from sarstream.cli.serve import Overrides
+from sarstream.errors import Unavailable
+
+
+def rebuild(
+    url: Url = DEFAULT_URL,
+    preset: Annotated[str | None, typer.Option(help="Change to this preset.")] = None,
+    settings: Overrides = None,
+) -> None:
+    """Have the service learn again from its log, while the old version serves."""
+    from sarstream.client import Client
+    from sarstream.runtime.presets import read_overrides
+
+    overrides = read_overrides(settings) if settings else None
+    with Client(url) as client:
+        before = client.model()["latest"]
+        status = client.rebuild(preset, overrides, wait=True)
+        while status["latest"] == before and len(status["classes"]) > 1:
+            if status["error"]:
+                raise Unavailable(f"The learner failed, and will try again: {status['error']}")
+            time.sleep(1)
+            status = client.model()
+    if len(status["classes"]) < 2:
+        say(f"The preset is {status['preset']}. A model needs chips of two classes.")
+        return
+    say(f"Version {status['latest']} is {status['preset']}, on {status['samples']:,} samples.")
+    if status["pinned"]:
+        say(f"Version {status['version']} is pinned, and goes on serving.")

@@ -1,0 +1,22 @@
+"""Logs are JSON lines on standard error, the libraries' included."""
+
+import logging
+import sys
+
+import structlog
+
+
+def configure() -> None:
+    stamp: list[structlog.typing.Processor] = [
+        structlog.processors.add_log_level,
+        structlog.processors.TimeStamper(fmt="iso"),
+        structlog.processors.format_exc_info,  # a traceback without locals, and so without pixels
+    ]
+    render = structlog.processors.JSONRenderer()
+    structlog.configure(
+        processors=[*stamp, render], logger_factory=structlog.WriteLoggerFactory(sys.stderr)
+    )
+    handler = logging.StreamHandler(sys.stderr)
+    handler.setFormatter(structlog.stdlib.ProcessorFormatter(render, foreign_pre_chain=stamp))
+    logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
+    logging.captureWarnings(True)

@@ -1,0 +1,65 @@
+"""Classify a request's chips. Small requests that arrive together share one matrix product."""
+
+import asyncio
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sarstream.formats import Scale
+from sarstream.runtime import uploads
+from sarstream.runtime.model import Model, Prediction
+from sarstream.runtime.serving import Serving
+from sarstream.runtime.uploads import Upload
+
+_CHUNK = 128  # vectors that a large request holds at a time
+
+
+@dataclass(slots=True)
+class _Job:
+    vectors: list[NDArray[np.float32]]
+    predictions: list[Prediction] | None = None
+
+
+class Classifier:
+    def __init__(self, serving: Serving, compute: Executor) -> None:
+        self._serving, self._compute = serving, compute
+        self._waiting: dict[tuple[Model, int], list[_Job]] = {}
+
+    async def classify(
+        self, model: Model, chips: Sequence[Upload], scale: Scale | None = None, top: int = 5
+    ) -> list[Prediction]:
+        vectors = self._vectors(model, chips, scale)
+        if not uploads.is_light(chips, radar=model.preset.radar):
+            loop = asyncio.get_running_loop()
+            return await loop.run_in_executor(self._compute, _in_chunks, model, vectors, top)
+        # Each request decodes its own chips, so a bad one fails here and touches no other.
+        job = _Job(list(vectors))
+        self._waiting.setdefault((model, top), []).append(job)
+        await asyncio.sleep(0)  # only requests that are ready now get a turn: nobody waits
+        if job.predictions is None:
+            _together(model, self._waiting.pop((model, top), [job]), top)
+        return job.predictions or []
+
+    def _vectors(
+        self, model: Model, chips: Sequence[Upload], scale: Scale | None
+    ) -> Iterator[NDArray[np.float32]]:
+        spacing = self._serving.state.spacing
+        for chip in uploads.decode(chips, scale, radar=model.preset.radar, spacing=spacing):
+            yield model.describe([chip.pixels])
+
+
+def _together(model: Model, jobs: list[_Job], top: int) -> None:
+    predictions = iter(model.predictions(np.concatenate([v for j in jobs for v in j.vectors]), top))
+    for job in jobs:
+        job.predictions = list(islice(predictions, len(job.vectors)))
+
+
+def _in_chunks(model: Model, vectors: Iterator[NDArray[np.float32]], top: int) -> list[Prediction]:
+    predictions = []
+    while chunk := list(islice(vectors, _CHUNK)):
+        predictions += model.predictions(np.concatenate(chunk), top)
+    return predictions

@@ -1,0 +1,66 @@
+"""The shared store: a PostgreSQL database, whose advisory locks are the only coordination."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from sqlalchemy import Connection, create_engine, func, make_url, select, text
+
+from sarstream.errors import BadInput
+from sarstream.store.database import Database
+
+SCHEMES = ("postgresql://", "postgres://", "postgresql+psycopg://")
+_WRITER_LOCK, _LEARNER_LOCK = 0x5A25_0001, 0x5A25_0002
+_DISK_FULL = "53100"
+
+# Both ends notice within seconds that the other's machine has gone, which also frees its locks.
+_CLIENT = {"connect_timeout": 3, "keepalives_idle": 1, "keepalives_interval": 1}
+_CLIENT |= {"keepalives_count": 2, "tcp_user_timeout": 3000}
+_SERVER = (
+    "-c tcp_keepalives_idle=1 -c tcp_keepalives_interval=1 -c tcp_keepalives_count=2 "
+    "-c client_connection_check_interval=1000"
+)
+
+
+class Postgres(Database):
+    def __init__(self, url: str) -> None:
+        given = make_url(url).set(drivername="postgresql+psycopg")
+        options = " ".join([_SERVER, *given.normalized_query.get("options", ())])
+        try:
+            self.engine = create_engine(
+                given,
+                connect_args={k: v for k, v in _CLIENT.items() if k not in given.query}
+                | {"options": options},
+                pool_pre_ping=True,
+                pool_timeout=10,
+                hide_parameters=True,
+            )
+        except ImportError as error:
+            raise BadInput("PostgreSQL needs sarstream's `postgres` extra. Install it.") from error
+
+    @contextmanager
+    def lease(self) -> Iterator[Connection]:
+        with self.connect() as connection:
+            try:
+                # Waiting inside the server would hold a snapshot, and so stop vacuum for good.
+                while not connection.scalar(select(func.pg_try_advisory_lock(_LEARNER_LOCK))):
+                    connection.execute(select(func.pg_sleep(0.25)))
+                    connection.rollback()
+                connection.commit()
+                yield connection
+            finally:
+                connection.invalidate()  # the lock ends with the session
+
+    def size(self, connection: Connection) -> int:
+        return int(connection.scalar(text("SELECT pg_database_size(current_database())")))
+
+    def scrub(self) -> None:
+        """Autovacuum does it."""
+
+    def _begin_read(self, connection: Connection) -> None:
+        connection.execution_options(isolation_level="REPEATABLE READ")
+
+    def _begin_write(self, connection: Connection) -> None:
+        connection.execute(select(func.pg_advisory_xact_lock(_WRITER_LOCK)))
+
+    def _is_full(self, cause: BaseException) -> bool:
+        return getattr(cause, "sqlstate", None) == _DISK_FULL

@@ -1,0 +1,116 @@
+"""Model versions: publishing, pinning and pruning them, and the learner's checkpoint."""
+
+import time
+from collections.abc import Mapping
+from typing import Any
+
+from sqlalchemy import Connection, delete, func, insert, select
+
+from sarstream.errors import NotFound
+from sarstream.store import state
+from sarstream.store import tables as t
+
+NEWEST = 10
+HOUR, DAY = 3600, 86400
+_v, _m = t.versions.c, t.models.c
+
+
+def publish(
+    connection: Connection,
+    model: bytes,
+    position: int,
+    fingerprint: str,
+    figures: Mapping[str, Any],
+) -> int:
+    version: int = (connection.scalar(select(func.max(_v.version))) or 0) + 1
+    row = {"version": version, "position": position, "created": time.time(), "figures": figures}
+    connection.execute(insert(t.versions), row)
+    connection.execute(insert(t.models), {"version": version, "data": model})
+    state.write(connection, latest=version, learned=position, fingerprint=fingerprint, error=None)
+    return version
+
+
+def retire(connection: Connection, position: int, fingerprint: str) -> None:
+    """Stop serving the latest version, now that fewer than two classes are left."""
+    state.write(connection, latest=None, learned=position, fingerprint=fingerprint, error=None)
+
+
+def model(connection: Connection, version: int) -> bytes:
+    data: bytes | None = connection.scalar(select(_m.data).where(_m.version == version))
+    if data is None:
+        raise _not_kept(version)
+    return data
+
+
+def history(
+    connection: Connection,
+    *,
+    before: int | None = None,
+    limit: int | None = None,
+    kept: bool = False,
+) -> list[dict[str, Any]]:
+    """Return versions with their figures, newest first."""
+    query = select(t.versions, _m.version.is_not(None).label("kept"))
+    query = query.join(t.models, _m.version == _v.version, isouter=not kept)
+    if before is not None:
+        query = query.where(_v.version < before)
+    return [
+        {"version": row.version, "created": row.created, "kept": bool(row.kept), **row.figures}
+        for row in connection.execute(query.order_by(_v.version.desc()).limit(limit))
+    ]
+
+
+def pin(connection: Connection, version: int | None) -> None:
+    if version is not None and version not in _kept(connection):
+        raise _not_kept(version)
+    state.write(connection, pinned=version)
+
+
+def discard(connection: Connection, version: int) -> None:
+    """Pass over a damaged version. The changes that only it had are pending again."""
+    now = state.read(connection)
+    connection.execute(delete(t.models).where(_m.version == version))
+    if now.pinned == version:
+        state.write(connection, pinned=None)
+    if now.latest == version:
+        older = max(_kept(connection), default=None)
+        position = connection.scalar(select(_v.position).where(_v.version == older))
+        state.write(connection, latest=older, learned=position or 0, fingerprint=None)
+
+
+def prune(connection: Connection, now: float) -> None:
+    kept = _kept(connection)
+    doomed = kept.keys() - worth_keeping(kept, now) - {state.read(connection).pinned}
+    connection.execute(delete(t.models).where(_m.version.in_(doomed)))
+
+
+def worth_keeping(created: Mapping[int, float], now: float) -> set[int]:
+    """The newest few, the last of each hour for a day, and the last of each day for a month."""
+    ordered = sorted(created)
+    keep = set(ordered[-NEWEST:])
+    for step, span in ((HOUR, DAY), (DAY, 30 * DAY)):
+        keep.update({created[v] // step: v for v in ordered if now - created[v] <= span}.values())
+    return keep
+
+
+def checkpoint(connection: Connection, fingerprint: str) -> bytes | None:
+    c = t.checkpoints.c
+    return connection.scalar(select(c.data).where(c.fingerprint == fingerprint))
+
+
+def save_checkpoint(connection: Connection, fingerprint: str, data: bytes) -> None:
+    drop_checkpoint(connection)
+    connection.execute(insert(t.checkpoints), {"fingerprint": fingerprint, "data": data})
+
+
+def drop_checkpoint(connection: Connection) -> None:
+    connection.execute(delete(t.checkpoints))
+
+
+def _kept(connection: Connection) -> dict[int, float]:
+    query = select(_v.version, _v.created).where(_v.version.in_(select(_m.version)))
+    return dict(connection.execute(query).all())
+
+
+def _not_kept(version: int) -> NotFound:
+    return NotFound(f"Version {version} is not kept. GET /versions?kept=true lists those that are.")

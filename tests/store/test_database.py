@@ -1,0 +1,111 @@
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from sqlalchemy import select, text
+
+from sarstream.errors import BadInput, Conflict, Unavailable
+from sarstream.store import Database, feed, samples, state, tables, versions
+from sarstream.store.copying import copy
+from sarstream.store.samples import Match
+from tests.store.test_log import add, read, sample, write
+
+
+def test_the_migrations_make_the_schema_that_the_code_uses(database):
+    with database.read() as connection:
+        context = MigrationContext.configure(connection)
+        assert context.get_current_revision() == tables.REVISION
+        assert compare_metadata(context, tables.metadata) == []
+
+
+def test_a_store_from_a_newer_release_is_refused_untouched(database, where, tmp_path):
+    with database.write() as connection:
+        connection.execute(text("UPDATE alembic_version SET version_num = '9999'"))
+    database.close()
+
+    def files():
+        return {path: path.read_bytes() for path in tmp_path.glob("store/*")}
+
+    before = files()
+    with pytest.raises(Conflict, match="newer release"):
+        Database.open(where)
+    assert files() == before
+    assert read(database, lambda c: c.scalar(text("SELECT * FROM alembic_version"))) == "9999"
+
+
+def test_a_file_that_is_no_database_is_named(tmp_path):
+    (tmp_path / "sarstream.db").write_text("not a database, but long enough to have a header")
+    with pytest.raises(BadInput, match=r"sarstream\.db: file is not a database"):
+        Database.open(tmp_path)
+
+
+def test_a_failed_transaction_leaves_nothing(database):
+    with pytest.raises(ZeroDivisionError), database.write() as connection:
+        state.rebuild(connection, "sar", {})
+        raise ZeroDivisionError
+    assert read(database, state.read).position == 0
+
+
+def test_a_second_learner_gets_the_lease_only_after_the_first(database, where):
+    order, waiting = [], threading.Event()
+
+    def second():
+        with closing(Database.open(where)) as other:
+            waiting.set()
+            with other.lease():
+                order.append("second")
+
+    with ThreadPoolExecutor(1) as pool:
+        with database.lease():
+            done = pool.submit(second)
+            waiting.wait()
+            with pytest.raises(TimeoutError):
+                done.result(0.4)
+            order.append("first")
+        done.result()
+    assert order == ["first", "second"]
+
+
+def test_a_learner_that_has_lost_its_lock_cannot_publish(postgres):
+    with closing(Database.open(postgres.new_database())) as database:
+        with pytest.raises(Unavailable), database.lease() as lease:
+            with lease.begin():
+                pid = lease.scalar(text("SELECT pg_backend_pid()"))
+            read(database, lambda c: c.execute(text(f"SELECT pg_terminate_backend({pid}, 5000)")))
+            with database.writing(lease) as connection:
+                versions.publish(connection, b"", 1, "f", {})
+        assert read(database, versions.history) == []
+
+
+def test_a_deleted_samples_bytes_leave_the_files(tmp_path):
+    with closing(Database.open(tmp_path)) as database:
+        add(database, *(sample(f"chip-{n}-of-many " * 40 * n) for n in range(1, 40)))
+        write(database, samples.remove, Match(ids=[2, 30]))
+        database.scrub()
+        held = b"".join(path.read_bytes() for path in tmp_path.iterdir())
+    assert [b"chip-%d-of" % n in held for n in (2, 3, 30)] == [False, True, False]
+
+
+def test_a_copy_to_the_other_kind_of_database_is_whole(database, where, postgres, tmp_path):
+    add(database, sample(1, spacing=(0.2, 0.3)), sample(2, "b"), sample(3))
+    write(database, samples.remove, Match(ids=[3]))
+    write(database, feed.score, {1: "b"})
+    write(database, versions.publish, b"model", 4, "f", {"accuracy": None})
+    write(database, versions.save_checkpoint, "f", b"checkpoint")
+
+    def contents(connection):
+        return {
+            n: sorted(connection.execute(select(t)), key=str)
+            for n, t in tables.metadata.tables.items()
+        }
+
+    other = tmp_path / "copy" if isinstance(where, str) else postgres.new_database()
+    with closing(Database.open(other)) as target:
+        assert copy(database, target) == 2
+        assert read(target, contents) == read(database, contents)
+        assert add(target, sample(9))[0].id == 5
+        with pytest.raises(Conflict, match="already holds"):
+            copy(database, target)
