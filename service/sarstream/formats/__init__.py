@@ -2,6 +2,8 @@
 
 import functools
 import importlib
+import logging
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -29,16 +31,24 @@ __all__ = [
 class Format(NamedTuple):
     name: str
     module: str
-    starts: tuple[bytes, ...]
+    signature: re.Pattern[bytes]
     extensions: tuple[str, ...]
 
 
 FORMATS = (
-    Format("JPEG", "jpeg", (b"\xff\xd8\xff",), (".jpg", ".jpeg")),
-    Format(".npy", "npy", (b"\x93NUMPY",), (".npy",)),
-    Format("PNG", "png", (b"\x89PNG",), (".png",)),
-    Format("Phoenix", "phoenix", (b"\n[Phoenix", b"[Phoenix", b"\r\n[Phoenix"), (".phoenix",)),
+    Format("JPEG", "jpeg", re.compile(rb"\xff\xd8\xff"), (".jpg", ".jpeg")),
+    Format(".npy", "npy", re.compile(rb"\x93NUMPY"), (".npy",)),
+    Format("PNG", "png", re.compile(rb"\x89PNG"), (".png",)),
+    Format("Phoenix", "phoenix", re.compile(rb"\s{0,2}\[PhoenixHeader"), (".phoenix",)),
+    Format("TIFF", "tiff", re.compile(rb"II[*+]\0|MM\0[*+]"), (".tif", ".tiff")),
+    Format("BMP", "bmp", re.compile(rb"BM.{13}\0\0\0", re.DOTALL), (".bmp",)),
+    Format("MATLAB", "matlab", re.compile(rb"MATLAB \d\.\d MAT-file"), (".mat",)),
+    Format("SICD", "sicd", re.compile(rb"(NITF|NSIF)0\d"), (".nitf", ".ntf", ".sicd")),
 )
+
+# A file's faults go to its sender. These libraries would also log them, with the file's own text.
+for _library in ("imagecodecs", "jbpy", "tifffile"):
+    logging.getLogger(_library).setLevel(logging.CRITICAL)
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,7 +68,7 @@ class Chip:
 def identify(data: bytes) -> Format | None:
     """Return the format that a file's first 32 bytes announce."""
     for known in FORMATS:
-        if data.startswith(known.starts):
+        if known.signature.match(data):
             return known
     return None
 
@@ -83,7 +93,7 @@ def decode(data: bytes, scale: Scale | None = None, *, radar: bool = True) -> Ch
         raise
     except Exception as error:  # The libraries raise every kind of error on damaged bytes.
         raise BadInput(
-            f"The {found.name} file is damaged or cut short ({ascii(str(error))[1:-1][:120]}). "
+            f"The {found.name} file is damaged or truncated ({ascii(str(error))[1:-1][:120]}). "
             "Copy or save it again."
         ) from error
     return Chip(to_pixels(raster, scale, radar), raster.label, raster.spacing)

@@ -1,13 +1,70 @@
-"""JPEG, through libjpeg-turbo, which refuses a file that it could only half decode."""
+"""JPEG. simplejpeg is the fastest decoder, and the only one that refuses every damaged scan."""
 
+import io
+import struct
+
+import numpy as np
 import simplejpeg
 
-from sarstream.formats.raster import Raster, check_size
+from sarstream.formats.orientation import exif_orientation, upright
+from sarstream.formats.raster import Array, Raster, check_size
+
+FRAMES = {0xC0, 0xC1, 0xC2, 0xC3, 0xC9, 0xCA, 0xCB}
+LOSSLESS = 0xC3
+MAX_SEGMENTS = 4096
+# Departures from the standard that cameras and phones make, and that leave the pixels whole.
+HARMLESS = ("Invalid SOS parameters", "unknown JFIF revision", "extraneous bytes before marker")
 
 
 def read(data: bytes, radar: bool) -> Raster:
-    rows, columns, colours, _ = simplejpeg.decode_jpeg_header(data)
-    grey = radar or colours == "Gray"
-    check_size(rows, columns, radar, 1 if grey else 3)
-    values = simplejpeg.decode_jpeg(data, "GRAY" if grey else "RGB")
-    return Raster(values[..., 0] if grey else values)
+    start = _frame(data)
+    kind, bits, rows, columns, bands = struct.unpack_from(">xBxxBHHB", data, start)
+    check_size(rows, columns, radar, bands * (1 if bits <= 8 else 2))
+    if bits != 8 or kind == LOSSLESS:
+        values = _deep(data)
+    else:
+        try:
+            grey = bands == 1 or (radar and bands == 3)
+            values = simplejpeg.decode_jpeg(data, "GRAY" if grey else "RGB")
+            values = values[..., 0] if grey else values
+        except ValueError as error:
+            if not _is_harmless(str(error)):
+                raise
+            values = _lenient(data)
+    return Raster(upright(values, exif_orientation(data, b"Exif\0\0", start)))
+
+
+def _frame(data: bytes) -> int:
+    """Return where the frame header is, which states the size and the depth."""
+    at = 2
+    for _ in range(MAX_SEGMENTS):
+        at = data.find(b"\xff", at)
+        if not 0 <= at <= len(data) - 10:
+            break
+        if data[at + 1] in FRAMES:
+            return at
+        # Markers without a length are passed over as the decoder passes over them.
+        bare = data[at + 1] in (0x00, 0x01, 0xFF) or 0xD0 <= data[at + 1] <= 0xD9
+        at += 1 if bare else 2 + (data[at + 2] << 8 | data[at + 3])
+    raise ValueError("it has no frame header")
+
+
+def _is_harmless(warning: str) -> bool:
+    """Spare bytes are padding, unless they follow the scan and so may be pixels left unread."""
+    after_scan = "marker 0xd9" in warning or any(f"marker 0xd{k}" in warning for k in range(8))
+    return not after_scan and any(known in warning for known in HARMLESS)
+
+
+def _lenient(data: bytes) -> Array:
+    from PIL.JpegImagePlugin import JpegImageFile
+
+    return np.asarray(JpegImageFile(io.BytesIO(data)).convert("RGB"))
+
+
+def _deep(data: bytes) -> Array:
+    """Decode 12-bit and lossless JPEG, whose decoder would pad a truncated file in silence."""
+    import imagecodecs
+
+    if data.rfind(b"\xff\xd9") < data.rfind(b"\xff\xda"):
+        raise ValueError("it has no end marker")
+    return imagecodecs.jpeg8_decode(data)

@@ -23,6 +23,10 @@ def transparent(alpha: Array) -> Array | None:
     return clear if clear.any() and not clear.all() else None
 
 
+def either(one: Array | None, other: Array | None) -> Array | None:
+    return other if one is None else one if other is None else one | other
+
+
 def find(
     values: Array, low: float, high: float, scale: Scale | None, marked: Array | None
 ) -> Array | None:

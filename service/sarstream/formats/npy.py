@@ -11,7 +11,7 @@ from numpy.lib import format as npy_format
 from numpy.typing import ArrayLike
 
 from sarstream.errors import BadInput
-from sarstream.formats.raster import Array, Raster, check_shape
+from sarstream.formats.raster import Array, Raster, check_length, check_shape
 
 MAX_HEADER_BYTES = 4096
 
@@ -77,11 +77,7 @@ def _is_stack(shape: tuple[int, ...]) -> bool:
 
 
 def _array(data: bytes, header: Header, shape: tuple[int, ...]) -> Array:
-    if len(data) < header.end:
-        raise BadInput(
-            f"The .npy file is cut short: it has {len(data):,} of {header.end:,} bytes. "
-            "Copy or save it again."
-        )
+    check_length(data, header.end)
     if data.startswith(npy_format.MAGIC_PREFIX, header.end):
         raise BadInput("The .npy file holds several arrays in a row. Save them as one stack.")
     return np.ndarray(shape, header.dtype, data, header.start, None, "F" if header.fortran else "C")

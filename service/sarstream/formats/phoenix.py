@@ -6,7 +6,7 @@ import re
 import numpy as np
 
 from sarstream.errors import BadInput
-from sarstream.formats.raster import Raster, check_size, metres
+from sarstream.formats.raster import Raster, check_length, check_size, metres
 from sarstream.labels import clean_label
 
 MAX_HEADER_BYTES = 16_384
@@ -40,11 +40,7 @@ def read(data: bytes, radar: bool) -> Raster:
     end = start + 8 * rows * columns
     if native and len(data) == start + 4 * rows * columns:
         raise BadInput("This Phoenix file is a 16-bit scene, not a chip. Cut out each object.")
-    if len(data) < end:
-        raise BadInput(
-            f"The Phoenix file is cut short (truncated): it has {len(data):,} of {end:,} bytes. "
-            "Copy it again."
-        )
+    check_length(data, end)
     if stated := fields.get("Chip_MD5_CheckSum"):
         digest = hashlib.md5(memoryview(data)[length:end], usedforsecurity=False)
         if digest.hexdigest() != stated.lower():
@@ -75,7 +71,7 @@ def read_label(head: bytes) -> str | None:
 def _fields(data: bytes) -> dict[str, str]:
     end = data.find(b"[EndofPhoenixHeader]", 0, MAX_HEADER_BYTES)
     if end < 0:
-        raise BadInput("The Phoenix header has no end, so the file is cut short. Copy it again.")
+        raise BadInput("The Phoenix header has no end, so the file is truncated. Copy it again.")
     text = data[:end].decode(errors="replace")
     return {key: value.strip() for key, value in FIELD.findall(text)}
 

@@ -2,12 +2,10 @@
 
 import numpy as np
 
-from sarstream.errors import BadInput
-from sarstream.formats import nodata
+from sarstream.formats import channels, nodata
 from sarstream.formats.raster import MAX_SIDE, Array, Raster, Scale
 from sarstream.formats.scale import to_amplitude
 
-LUMA = np.array([0.299, 0.587, 0.114], np.float32)  # ITU-R BT.601, as in JPEG
 SAFE_PEAK = 2.0**30  # Squares and sums of pixels up to this, or its inverse, fit in float32.
 
 
@@ -17,47 +15,11 @@ def to_pixels(raster: Raster, scale: Scale | None, radar: bool) -> Array:
     if values.dtype.kind == "b":
         values = (values != 0) * np.uint8(255)
     if values.ndim == 3:
-        values, missing = _channels(values, missing, radar)
+        values, missing = channels.merge(values, missing, radar)
     if values.dtype == np.uint8 and missing is None and scale in (None, "amplitude"):
         return _shrink(values)
     with np.errstate(all="ignore"):
         return _shrink(_measured(values, missing, scale, radar))
-
-
-def _channels(values: Array, missing: Array | None, radar: bool) -> tuple[Array, Array | None]:
-    """Leave one channel, or three where colour matters. Transparent pixels are no-data."""
-    count = values.shape[2]
-    if count == 2:
-        return _complex(values), missing
-    if count == 4 and (clear := nodata.transparent(values[..., 3])) is not None:
-        missing = clear if missing is None else missing | clear
-    first = values[..., 0]
-    if count == 1 or all(_same(first, values[..., k]) for k in (1, 2)):
-        return first, missing
-    if not radar and values.dtype.kind != "c":
-        return values[..., :3], missing
-    if values.dtype.kind == "c":
-        raise BadInput("The image has several complex bands. Send one polarisation.")
-    with np.errstate(all="ignore"):
-        grey = values[..., :3] @ LUMA
-    return (grey.round().astype(np.uint8) if values.dtype == np.uint8 else grey), missing
-
-
-def _same(a: Array, b: Array) -> bool:
-    middle = len(a) // 2  # One row tells most photographs from grey.
-    return all(np.array_equal(x, y, equal_nan=True) for x, y in ((a[middle], b[middle]), (a, b)))
-
-
-def _complex(bands: Array) -> Array:
-    """Join two bands that swing about zero, as the real and imaginary parts of radar data do."""
-    below, above = (bands < 0).sum(axis=(0, 1)), (bands > 0).sum(axis=(0, 1))
-    if bands.dtype.kind == "c" or (below <= above / 2).any() or (above <= below / 2).any():
-        raise BadInput(
-            "The image has two bands that are not real and imaginary parts. "
-            "Send one band, such as one polarisation."
-        )
-    with np.errstate(all="ignore"):
-        return np.ascontiguousarray(bands, np.float64).view(np.complex128)[..., 0]
 
 
 def _measured(values: Array, missing: Array | None, scale: Scale | None, radar: bool) -> Array:

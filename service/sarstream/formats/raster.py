@@ -12,10 +12,11 @@ from sarstream.errors import BadInput, TooLarge
 Array = NDArray[Any]
 Scale = Literal["amplitude", "intensity", "db"]
 
-MIN_SIDE = 8
+MIN_SIDE = 4
 MAX_SIDE = 1024  # of a radar chip; larger photographs are shrunk to it
 MAX_PIXELS = 50_000_000  # of a photograph
 MAX_DECODED_BYTES = 150_000_000
+MAX_ASPECT = 100
 
 
 @dataclass(slots=True)
@@ -43,10 +44,15 @@ def check_size(rows: int, columns: int, radar: bool, pixel_bytes: int = 1) -> No
             f"Cut out each object, at most {MAX_SIDE} pixels a side."
         )
     most = min(MAX_PIXELS, MAX_DECODED_BYTES // max(pixel_bytes, 1))
-    if rows * columns > most or max(rows, columns) > MAX_SIDE * min(rows, columns) // MIN_SIDE:
+    if rows * columns > most:
         raise TooLarge(
-            f"The image is {rows}×{columns} pixels: a whole scene or a strip, not a chip. Crop or "
-            f"shrink it to at most {most:,} pixels, and {MAX_SIDE // MIN_SIDE} times its width."
+            f"The image is {rows}×{columns} pixels: a whole scene, not a chip. "
+            f"Crop or shrink it to at most {most:,} pixels."
+        )
+    if max(rows, columns) > MAX_ASPECT * min(rows, columns):
+        raise BadInput(
+            f"The image is {rows}×{columns} pixels: a strip, not a chip. "
+            f"Crop it, so that no side is over {MAX_ASPECT} times the other."
         )
 
 
@@ -60,6 +66,15 @@ def check_shape(shape: Sequence[int], item_bytes: int, radar: bool) -> None:
     check_size(shape[0], shape[1], radar, item_bytes * math.prod(shape[2:]))
 
 
+def check_length(data: bytes, needed: int) -> None:
+    """Refuse a file that ends before its header says it does."""
+    if len(data) < needed:
+        raise BadInput(
+            f"The file is truncated: it has {len(data):,} of {needed:,} bytes. "
+            "Copy or save it again."
+        )
+
+
 def metres(row: Any, column: Any) -> tuple[float, float] | None:
     """Return a stated pixel spacing, or None where it is absent or a placeholder."""
     try:
@@ -67,14 +82,3 @@ def metres(row: Any, column: Any) -> tuple[float, float] | None:
     except (TypeError, ValueError):
         return None
     return spacing if all(0 < step < math.inf for step in spacing) else None
-
-
-def upright(values: Array, orientation: object) -> Array:
-    """Turn an image as its EXIF or TIFF orientation, 1 to 8, tells a viewer to."""
-    if orientation in (5, 6, 7, 8):
-        values = values.swapaxes(0, 1)
-    if orientation in (2, 3, 6, 7):
-        values = values[:, ::-1]
-    if orientation in (3, 4, 7, 8):
-        values = values[::-1]
-    return values

@@ -1,5 +1,7 @@
 """Decibels and intensity: turning them into amplitude, and telling them from it."""
 
+import math
+
 import numpy as np
 
 from sarstream.errors import BadInput
@@ -13,13 +15,12 @@ SURELY_INTENSITY = 0.45
 PERHAPS_INTENSITY = 0.43
 LAG = 3  # pixels: past the reach of oversampling
 FEWEST_PAIRS = 800
-WIDEST_DB = 150
 
 
 def to_amplitude(values: Array, low: float, high: float, scale: Scale | None, radar: bool) -> Array:
     """Return nonnegative amplitudes, given the extremes of `values`."""
     if scale == "db":
-        return _from_decibels(values, high)
+        return _from_decibels(values, low, high)
     if low < 0:
         values = _without_negatives(values, low, high, scale) if radar else values - low
     if scale is None and radar:
@@ -27,20 +28,17 @@ def to_amplitude(values: Array, low: float, high: float, scale: Scale | None, ra
     return np.sqrt(values) if scale == "intensity" else values
 
 
-def _from_decibels(values: Array, high: float) -> Array:
+def _from_decibels(values: Array, low: float, high: float) -> Array:
     if high == -np.inf:
         return np.zeros_like(values)
-    if high > WIDEST_DB and high - float(values.min()) > WIDEST_DB > _share(values > high - 100) * 300:
+    stretched = high > 150 and high - float(np.median(values)) > 70
+    if stretched or 0 <= low < high <= 2:
         raise BadInput(
-            f"The scale is db, but the pixels reach {high:g}, over more decibels than a radar "
-            "spans. Undo the stretch that was applied to them, or state the scale amplitude."
+            f"The scale is db, but pixels from {low:g} to {high:g} are not plain decibels. "
+            "Undo the stretch that was applied to them, or state the scale amplitude."
         )
-    amplitude: Array = np.exp((values - high) * (np.log(10) / 20).item())
+    amplitude: Array = np.exp((values - high) * (math.log(10) / 20))
     return amplitude
-
-
-def _share(mask: Array) -> float:
-    return np.count_nonzero(mask) / mask.size
 
 
 def _without_negatives(values: Array, low: float, high: float, scale: Scale | None) -> Array:
@@ -48,7 +46,7 @@ def _without_negatives(values: Array, low: float, high: float, scale: Scale | No
     clipped: Array = np.maximum(values, 0)
     if -low <= 1e-6 * high or (scale and (clipped - values).sum() < 0.1 * clipped.sum()):
         return clipped
-    cause = f"{_share(values < 0):.1%} of the pixels are negative, down to {low:g}"
+    cause = f"{np.mean(values < 0):.1%} of the pixels are negative, down to {low:g}"
     if scale:
         raise BadInput(
             f"{cause}, which {scale} cannot be. If they are decibels, state the scale db; "
@@ -69,14 +67,24 @@ def _scale_of_speckle(values: Array, high: float) -> Scale:
         return "intensity"
     if rough > PERHAPS_INTENSITY:
         raise BadInput(f"The speckle is rough for amplitude, so this may be intensity. {STATE}")
-    if rough < 0.1 and high > 15 and _looks_like_decibels(values, np.abs(a - b)[measured]):
+    if rough < 0.1 and 15 < high < 1000 and _looks_like_decibels(values):
         raise BadInput(f"The pixels are spread like decibels, not like amplitude. {STATE}")
     return "amplitude"
 
 
-def _looks_like_decibels(values: Array, steps: Array) -> bool:
+def _looks_like_decibels(values: Array) -> bool:
     """In decibels, speckle has a median step of 4.8 at any gain, and its long tail is below."""
-    if not 3.5 < np.median(steps) < 6.5 or (values == values.round()).all():
+    if min(values.shape) <= 4 * LAG or (values == values.round()).all():
         return False
-    low, middle, high = np.quantile(values, [0.1, 0.5, 0.9])
-    return bool(middle - low > 1.1 * (high - middle))
+    inner, before, after = slice(LAG, -LAG), slice(-2 * LAG), slice(2 * LAG, None)
+    around = (
+        values[before, inner],
+        values[after, inner],
+        values[inner, before],
+        values[inner, after],
+    )
+    steps = values[inner, inner] - np.array(around)
+    if not 3.5 < np.median(np.abs(steps[0])) < 7.5:
+        return False
+    speckle = np.clip(steps.mean(axis=0), -20, 20)
+    return bool(np.mean(speckle**3) < -0.25 * np.mean(speckle**2) ** 1.5)

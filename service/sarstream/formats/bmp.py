@@ -1,0 +1,14 @@
+"""BMP, through Pillow."""
+
+import io
+
+import numpy as np
+from PIL.BmpImagePlugin import BmpImageFile
+
+from sarstream.formats.raster import Raster, check_size
+
+
+def read(data: bytes, radar: bool) -> Raster:
+    image = BmpImageFile(io.BytesIO(data))
+    check_size(image.height, image.width, radar, 4)
+    return Raster(np.asarray(image if image.mode in ("L", "RGB", "RGBA") else image.convert("RGB")))

@@ -1,0 +1,60 @@
+"""SICD, the NGA's standard for complex radar images, in its NITF container, through sarkit."""
+
+import io
+
+import numpy as np
+
+from sarstream.errors import BadInput
+from sarstream.formats.raster import Raster, check_length, check_size, metres
+
+# A pixel is two of these: real and imaginary parts, or an amplitude's index and a phase.
+PARTS = {"RE32F_IM32F": ">f4", "RE16I_IM16I": ">i2", "AMP8I_PHS8I": "u1"}
+FILE_LENGTH = slice(342, 354)
+
+
+def read(data: bytes, radar: bool) -> Raster:
+    if (length := data[FILE_LENGTH]).isdigit() and length != b"9" * 12:
+        check_length(data, int(length))
+    if b"urn:SIDD" in data:
+        raise BadInput(
+            "The file is a SIDD, whose pixels were remapped for display. Send the SICD that it "
+            "was made from, or export the chip as GeoTIFF."
+        )
+    if b"urn:SICD" not in data:
+        raise BadInput("The NITF file is not a SICD. Export the chip as GeoTIFF.")
+    try:
+        from sarkit.sicd import NitfReader
+    except ImportError as error:
+        raise BadInput(
+            "Reading SICD needs sarkit. Install it where the service runs: "
+            "pip install 'sarstream[sicd]'."
+        ) from error
+    reader = NitfReader(io.BytesIO(data))
+    xml = reader.metadata.xmltree
+    rows, columns = (int(xml.findtext(f"{{*}}ImageData/{{*}}Num{n}")) for n in ("Rows", "Cols"))
+    check_size(rows, columns, radar, 8)
+    part = np.dtype(PARTS[xml.findtext("{*}ImageData/{*}PixelType")])
+
+    # NitfReader.read_image also rewrites the geometry, which fails on SICD 1.2.0 and is not needed.
+    segments = [
+        s for s in reader.jbp["ImageSegments"] if s["subheader"]["IID1"].value[:4] == "SICD"
+    ]
+    segments.sort(key=lambda segment: segment["subheader"]["IID1"].value)
+    if any(s["subheader"]["IC"].value != "NC" for s in segments):
+        raise BadInput("The SICD's pixels are compressed or masked. Save it without either.")
+    if sum(s["Data"].size for s in segments) != 2 * part.itemsize * rows * columns or any(
+        s["subheader"]["NCOLS"].value != columns for s in segments
+    ):
+        raise ValueError("its pixels are not of the size that its XML states")
+    stored = b"".join(data[(at := s["Data"].get_offset()) : at + s["Data"].size] for s in segments)
+    pairs = np.frombuffer(stored, part).reshape(rows, columns, 2)
+
+    if part != np.uint8:
+        values = pairs.astype(np.float32).view(np.complex64)[..., 0]
+    elif entries := xml.findall("{*}ImageData/{*}AmpTable/{*}Amplitude"):
+        table = {int(entry.get("index")): float(entry.text) for entry in entries}
+        values = np.array([table[index] for index in range(256)])[pairs[..., 0]]
+    else:
+        values = pairs[..., 0]
+    spacing = metres(*(xml.findtext(f"{{*}}Grid/{{*}}{axis}/{{*}}SS") for axis in ("Row", "Col")))
+    return Raster(values, scale="amplitude", certain=True, spacing=spacing)
