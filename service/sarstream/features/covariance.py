@@ -1,11 +1,12 @@
 """Region covariance descriptors, mapped by the matrix logarithm to where distance is Euclidean."""
 
 from functools import cache
-from typing import Any
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
+from pydantic import Field
 from scipy.linalg import block_diag
 
 from sarstream.errors import BadInput
@@ -75,10 +76,10 @@ class CovarianceDescriptor(Stateless):
 
     def __init__(
         self,
-        features: str = "multiscale",
-        size: int = 128,
+        features: Literal["multiscale", "five", "gabor"] = "multiscale",
+        size: Annotated[int, Field(ge=MIN_SIZE, le=MAX_SIZE)] = 128,
         means: bool = True,
-        floor: float = 1e-3,
+        floor: Annotated[float, Field(ge=1e-12, le=1)] = 1e-3,
     ) -> None:
         self.features = features
         self.size = size
@@ -87,7 +88,6 @@ class CovarianceDescriptor(Stateless):
 
     def transform(self, images: Images) -> Vectors:
         """Return the upper triangles of each image's log-covariances, end to end."""
-        self._check_settings()
         length = sum(side * (side + 1) // 2 for side in self._sides())
         vectors = np.empty((len(images), length), np.float32)
         for vector, image in zip(vectors, images, strict=True):
@@ -99,13 +99,13 @@ class CovarianceDescriptor(Stateless):
         return self.transform([])
 
     def picture(self, vector: Vectors) -> Vectors:
-        """Return the log-covariance matrices down a diagonal, without their own large diagonals."""
+        """Show which features rise together: each block's positive entries off its diagonal."""
         matrices = []
         for side in self._sides():
             upper, weights = _triangle(side)
             matrix = np.zeros((side, side), np.float32)
             matrix[upper], vector = vector[: len(weights)] / weights, vector[len(weights) :]
-            matrices.append(abs(np.triu(matrix, 1) + np.triu(matrix, 1).T))
+            matrices.append((np.triu(matrix, 1) + np.triu(matrix, 1).T).clip(0))
         picture: Vectors = block_diag(*matrices)
         return picture
 
@@ -125,11 +125,3 @@ class CovarianceDescriptor(Stateless):
             upper, weights = _triangle(len(matrix))
             parts.append(weight * weights * matrix[upper])
         return np.concatenate(parts)
-
-    def _check_settings(self) -> None:
-        if self.features not in SETS:
-            raise BadInput(f"No features are named {self.features!r}. Use {', '.join(SETS)}.")
-        if not MIN_SIZE <= self.size <= MAX_SIZE:
-            raise BadInput(f"size is {self.size}. Use {MIN_SIZE} to {MAX_SIZE} pixels.")
-        if not 0 < self.floor < np.inf:
-            raise BadInput(f"floor is {self.floor}. Use a small positive number.")

@@ -1,0 +1,204 @@
+"""The supervised kernel dictionary of Sun, Wang, Yang, Liu and Li (2018), as we read it.
+
+With samples Φ(X) in a Gaussian kernel's space, atoms D = Φ(S)U and one-hot labels Y, minimise
+
+    ‖Φ(X) − DZ‖² + α‖Y − MZ‖² + β‖M‖² + λ‖Z‖₁
+
+by turns over the codes Z, the dictionary U and the linear classifier M. A query is coded without
+the label term, and its class is the largest entry of Mz. Arrays hold one sample a row, so Z, Y
+and M appear transposed.
+"""
+
+from collections.abc import Callable
+from numbers import Integral, Real
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
+from sklearn.utils import gen_batches
+from sklearn.utils._param_validation import Interval
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from sarstream.learning.kernel_atoms import Coding, Dictionary, first_codes
+from sarstream.learning.kernel_support import Span, Support, squared_distances
+from sarstream.learning.lasso import Matrix, descend
+
+_FLOATS = [np.float64, np.float32]
+_TRAINING_SWEEPS = 10  # Codes need only improve in each turn; queries are solved to the end.
+_INERTIA = 1e-3  # δ in the dictionary's update. It leaves an atom that no code uses in place.
+
+
+def update_codes(
+    Z: Matrix, products: Matrix, gram: Matrix, Y: Matrix, M: Matrix, alpha: float, lam: float
+) -> None:
+    """Improve Z in place: a lasso on the atoms stacked over √α·M."""
+    descend(gram + alpha * M @ M.T, products + alpha * Y @ M.T, Z, lam, 1e-3, _TRAINING_SWEEPS)
+
+
+def update_dictionary(Z: Matrix, T: Matrix) -> Matrix:
+    """Return the new T: D = Φ(X)T minimises ‖Φ(X) − DZ‖² + δ‖D − D'‖², from D' = Φ(X)T."""
+    return (Z + _INERTIA * T) @ _inverse(Z, _INERTIA)
+
+
+def update_classifier(Z: Matrix, Y: Matrix, alpha: float, beta: float) -> Matrix:
+    """Return M = YZᵀ(ZZᵀ + (β/α)I)⁻¹."""
+    return _inverse(Z, beta / alpha) @ (Z.T @ Y)
+
+
+def _inverse(Z: Matrix, ridge: float) -> Matrix:
+    Z64 = Z.astype(np.float64)
+    return np.linalg.inv(Z64.T @ Z64 + ridge * np.eye(Z.shape[1])).astype(Z.dtype)
+
+
+class KernelDictionaryClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
+    """Classifies by sparse codes over a few atoms that are learned in a kernel's space.
+
+    Parameters
+    ----------
+    atoms_per_class : how many atoms start from each class, if it has that many samples.
+    max_atoms : classes get fewer atoms, but at least one, to stay within this total.
+    gamma : the kernel is exp(−gamma·‖x − x'‖² / s), for the samples' mean squared distance s.
+    alpha, beta, lam : α, β and λ in the objective.
+    whitening : ρ of `Span`. 0 gives the plain kernel of the paper.
+    rescale : lengthen each query until its product with the nearest support sample is 1. Under a
+        narrow kernel, codes and scores would otherwise all but vanish.
+    max_support : the most samples that atoms are made from. All samples are learned from, and
+        memory grows as their number times this.
+    max_iter, tol : stop after so many turns, or once one gains under `tol` of the objective.
+    warm_start : let `fit` keep the distances and codes of samples that it saw last time.
+        Samples may come, go or change class, and so may classes.
+
+    Attributes
+    ----------
+    dictionary_ : the fitted `Dictionary`.
+    coding_ : the training samples' codes.
+    support_, support_vectors_ : the support's positions in X, and its rows less `centre_`.
+    objective_ : the objective after each turn. It never rises.
+
+    Examples
+    --------
+    >>> X, y = [[0.0], [0.2], [3.0], [3.1]], ["field", "field", "road", "road"]
+    >>> KernelDictionaryClassifier().fit(X, y).predict([[2.5]]).tolist()
+    ['road']
+    """
+
+    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
+        **{
+            name: [Interval(Integral, 1, None, closed="left")]
+            for name in ("atoms_per_class", "max_atoms", "max_support", "max_iter")
+        },
+        **{n: [Interval(Real, 0, None, closed="neither")] for n in ("gamma", "alpha", "beta")},
+        **{n: [Interval(Real, 0, None, closed="left")] for n in ("lam", "tol")},
+        "whitening": [Interval(Real, 0, 1000, closed="both")],
+        **{name: ["boolean"] for name in ("rescale", "warm_start")},
+    }
+
+    def __init__(
+        self,
+        atoms_per_class: int = 5,
+        *,
+        max_atoms: int = 256,
+        gamma: float = 0.7,
+        alpha: float = 1.0,
+        beta: float = 0.01,
+        lam: float = 0.003,
+        whitening: float = 50.0,
+        rescale: bool = False,
+        max_support: int = 2500,
+        max_iter: int = 20,
+        tol: float = 1e-4,
+        warm_start: bool = False,
+    ) -> None:
+        self.atoms_per_class = atoms_per_class
+        self.max_atoms = max_atoms
+        self.gamma = gamma
+        self.alpha = alpha
+        self.beta = beta
+        self.lam = lam
+        self.whitening = whitening
+        self.rescale = rescale
+        self.max_support = max_support
+        self.max_iter = max_iter
+        self.tol = tol
+        self.warm_start = warm_start
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        self._validate_params()
+        X, labels = validate_data(self, X, y, dtype=_FLOATS)
+        check_classification_targets(labels)
+        self.classes_, targets = np.unique(labels, return_inverse=True)
+        earlier: Coding | None = getattr(self, "coding_", None) if self.warm_start else None
+        if earlier and earlier.Z.dtype != X.dtype:
+            earlier = None
+
+        self.centre_ = X.mean(axis=0)
+        limit = max(self.max_support, len(self.classes_))
+        support = Support.choose(X, targets, limit, earlier.support if earlier else None)
+        gamma = self.gamma / max(float(support.distances.mean()), 1e-12)
+        span = Span(support, gamma, float(self.whitening))
+        share = min(max(self.max_atoms // len(self.classes_), 1), self.atoms_per_class)
+        coding = first_codes(support, labels, share, earlier)
+        Y = np.eye(len(self.classes_), dtype=X.dtype)[targets]
+        U, gram, M = self._alternate(span, coding.Z, Y)
+
+        self.dictionary_ = Dictionary(U, gram, M, gamma, float(self.lam), bool(self.rescale))
+        self.coding_, self.support_ = coding, support.members
+        self.support_vectors_ = X[support.members] - self.centre_
+        return self
+
+    def transform(self, X: ArrayLike) -> Matrix:
+        """Return the sparse codes (n, atoms)."""
+        check_is_fitted(self)
+        return self.dictionary_.codes(self._from_distances(self.dictionary_.products, X))
+
+    def decision_function(self, X: ArrayLike) -> Matrix:
+        """Return Mz as (n, classes), or the second class's lead where there are two."""
+        check_is_fitted(self)
+        scores = self._from_distances(self.dictionary_.scores, X)
+        return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
+
+    def predict(self, X: ArrayLike) -> NDArray[Any]:
+        scores = self.decision_function(X)
+        best = scores.argmax(axis=1) if scores.ndim == 2 else (scores > 0).astype(int)
+        labels: NDArray[Any] = self.classes_[best]
+        return labels
+
+    def _from_distances(self, function: Callable[[Matrix], Matrix], X: ArrayLike) -> Matrix:
+        S = self.support_vectors_
+        queries = validate_data(self, X, dtype=S.dtype, reset=False) - self.centre_
+        batches = gen_batches(len(queries), 512)
+        return np.concatenate([function(squared_distances(queries[rows], S)) for rows in batches])
+
+    def _alternate(self, span: Span, Z: Matrix, Y: Matrix) -> tuple[Matrix, Matrix, Matrix]:
+        """Minimise the objective from the codes Z, which change in place. Return U, DᵀD and M."""
+        alpha, beta, lam = float(self.alpha), float(self.beta), float(self.lam)
+        T = np.zeros_like(Z)
+        self.objective_: list[float] = []
+        while True:
+            T = update_dictionary(Z, T)
+            U = span.coefficients(T)
+            products = span.C @ U
+            if not self.objective_:  # Atoms start at length 1, which gives λ its meaning.
+                lengths = np.sqrt(np.maximum(np.einsum("ij,ij->j", T, products), 1e-12))
+                T, U, products = T / lengths, U / lengths, products / lengths
+                Z *= lengths
+            gram = T.T @ products
+            gram = (gram + gram.T) / 2
+            M = update_classifier(Z, Y, alpha, beta)
+
+            unexplained = len(Z) + np.sum(Z * (Z @ gram - 2 * products), dtype=np.float64)
+            penalties = alpha * np.sum((Y - Z @ M) ** 2) + beta * np.sum(M**2) + lam * abs(Z).sum()
+            before = self.objective_[-1] if self.objective_ else np.inf
+            self.objective_.append(float(unexplained + penalties))
+            self.n_iter_ = len(self.objective_) - 1
+            if self.n_iter_ == self.max_iter or before - self.objective_[-1] < self.tol * len(Z):
+                self.reconstruction_error_ = float(max(unexplained, 0) / len(Z))
+                return U, gram, M
+            update_codes(Z, products, gram, Y, M, alpha, lam)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags

@@ -1,0 +1,108 @@
+"""The bounded set of samples S from which a kernel dictionary's atoms are made."""
+
+import hashlib
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.linalg import cho_solve, cholesky
+from sklearn.utils import gen_batches
+
+from sarstream.learning.lasso import Matrix
+
+Indices = NDArray[np.intp]
+Keys = NDArray[np.uint64]
+
+
+def squared_distances(A: Matrix, B: Matrix) -> Matrix:
+    D = A @ B.T
+    D *= -2
+    D += np.einsum("ij,ij->i", A, A)[:, None]
+    D += np.einsum("ij,ij->i", B, B)
+    return np.maximum(D, 0, out=D)
+
+
+def gaussian(distances: Matrix, gamma: float) -> Matrix:
+    """Return exp(−γ·distances). It stops at e⁻³⁰, since subnormal numbers stall the BLAS."""
+    exponent = distances * -gamma
+    return np.exp(np.maximum(exponent, -30, out=exponent), out=exponent)
+
+
+def balanced(y: Indices, priority: NDArray[np.integer], count: int) -> Indices:
+    """Return at most `count` positions, in order: classes take turns, lowest `priority` first."""
+    order = np.lexsort((priority, y))
+    turn = np.arange(len(y)) - np.searchsorted(y[order], y[order])
+    return np.sort(order[np.argsort(turn, kind="stable")[:count]])
+
+
+def locate(keys: Keys, among: Keys) -> Indices:
+    """Return the position of each key in `among`, or −1."""
+    position = {key: i for i, key in enumerate(among.tolist())}
+    return np.array([position.get(key, -1) for key in keys.tolist()], np.intp)
+
+
+@dataclass(frozen=True)
+class Support:
+    """The support, and every sample's distance to it: n × m numbers for a bounded m."""
+
+    keys: Keys  # (n,) a hash of each sample, by which a later fit knows it again
+    members: Indices  # (m,)
+    distances: Matrix  # (n, m), squared
+
+    @classmethod
+    def choose(cls, X: Matrix, y: Indices, limit: int, earlier: Self | None = None) -> Self:
+        """Choose by hash, so that few members change when samples come and go."""
+        digests = b"".join(hashlib.sha256(row).digest()[:8] for row in np.ascontiguousarray(X))
+        keys = np.frombuffer(digests, np.uint64)
+        members = balanced(y, keys, limit)
+        X = X - X.mean(axis=0)
+        S = X if len(members) == len(X) else X[members]
+        if earlier is None:
+            return cls(keys, members, squared_distances(X, S))
+        rows = locate(keys, earlier.keys)
+        columns = locate(keys[members], earlier.keys[earlier.members])
+        distances = earlier.distances.take(rows, axis=0).take(columns, axis=1)
+        distances[rows < 0] = squared_distances(X[rows < 0], S)
+        distances[:, columns < 0] = squared_distances(X, S[columns < 0])
+        return cls(keys, members, distances)
+
+
+class Span:
+    """Least squares over the support's span, under a kernel that may be whitened.
+
+    Whitening by ρ measures lengths in the metric (1 + ρ)(I + ρΦΦᵀ)⁻¹, which damps the directions
+    in which all the samples vary most. With C = k(X, S), G = k(S, S) and H = (G + ρCᵀC) / (1 + ρ),
+    an atom with coefficients u has the squared length uᵀHu, and the product k(x, S)u with x.
+    """
+
+    def __init__(self, support: Support, gamma: float, rho: float) -> None:
+        self.C = C = gaussian(support.distances, gamma)
+        self.rho = rho
+        # When every sample is in the support, C = G, and a factor G cancels from H⁻¹Cᵀ.
+        self.whole = C.shape[0] == C.shape[1]
+        if self.whole and not rho:
+            return
+        if self.whole:
+            H, ridge = C * rho, 1.0
+        else:
+            H, ridge = C[support.members].astype(np.float64), 1e-4
+            for rows in gen_batches(len(C), 2048) if rho else ():
+                part = C[rows].astype(np.float64)
+                H += rho * (part.T @ part)
+        H[np.diag_indices_from(H)] += ridge
+        self.L = cholesky(H.T, lower=True, overwrite_a=True, check_finite=False)
+
+    def coefficients(self, T: Matrix) -> Matrix:
+        """Return U = H⁻¹CᵀT (m, k): the atoms of the span that are nearest to Φ(X)T."""
+        if self.whole and not self.rho:
+            return T
+        right = T if self.whole else self._tall_product(T)
+        U: Matrix = cho_solve((self.L, True), right, check_finite=False)
+        return (U * (1 + self.rho)).astype(T.dtype)
+
+    def _tall_product(self, T: Matrix) -> Matrix:
+        """Return CᵀT in double precision: H is too near singular for less."""
+        batches = gen_batches(len(T), 2048)
+        total: Matrix = np.sum([self.C[r].T @ T[r].astype(np.float64) for r in batches], axis=0)
+        return total

@@ -1,0 +1,95 @@
+"""The supervised kernel dictionary, warm-started from one retrain to the next."""
+
+from copy import copy
+from dataclasses import replace
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+
+from sarstream.learning.embedding import Embedding
+from sarstream.learning.kernel_atoms import Dictionary
+from sarstream.learning.kernel_dictionary import KernelDictionaryClassifier
+from sarstream.learning.kernel_support import Indices, balanced
+from sarstream.runtime.engines.base import Arrays, Scorer, Settings
+from sarstream.runtime.samples import Rows
+
+
+class DictionarySettings(Settings):
+    """The classifier's parameters, and two for the stream."""
+
+    atoms_per_class: int = Field(ge=1, le=1024)
+    max_atoms: int = Field(ge=1, le=2048)
+    gamma: float = Field(gt=0, le=1e4)
+    alpha: float = Field(ge=1e-6, le=1e6)
+    beta: float = Field(ge=1e-6, le=1e6)
+    lam: float = Field(ge=0, le=1)
+    whitening: float = Field(ge=0, le=1000)
+    rescale: bool
+    max_support: int = Field(ge=2, le=10_000)
+    max_iter: int = Field(ge=1, le=1000)
+    warm_iter: int = Field(ge=1, le=1000)  # Turns in a retrain between renewals.
+    max_samples: int = Field(ge=2, le=100_000)  # Past this, large classes give their newest.
+
+    def classifier(self) -> KernelDictionaryClassifier:
+        return KernelDictionaryClassifier(**self.model_dump(exclude={"warm_iter", "max_samples"}))
+
+
+class DictionaryEngine:
+    """Learns from the descriptors themselves, so that its distances outlive each embedding."""
+
+    settings_type: ClassVar[type[Settings]] = DictionarySettings
+    scorer_type: ClassVar[type[Scorer]] = Dictionary
+
+    def __init__(self, settings: DictionarySettings, seed: int, arrays: Arrays) -> None:
+        self.settings = settings
+        self.classifier = settings.classifier().set_params(warm_start=True)
+        self.scale = float(arrays["scale"]) if arrays else 1.0  # Of the latest embedding.
+        self.error = float(arrays["error"]) if arrays else 0.0
+        self._renewed: tuple[Rows, Indices] | None = None
+
+    def fold(self, vectors: NDArray[Any]) -> None:
+        """Do nothing: a supervised dictionary has no use for a chip without its label."""
+
+    def renew(self, rows: Rows) -> Embedding:
+        """Learn to convergence. The embedding only scales, and shows each atom's typical chip."""
+        chosen, vectors = self._learn(self.classifier, rows, self.settings.max_iter)
+        self._renewed = rows, chosen
+        weights = self.classifier.coding_.Z.clip(0) ** 2 + 1e-12
+        atoms = (weights / weights.sum(axis=0)).T @ vectors
+        embedding = Embedding.standardised(np.ones(vectors.shape[1]), vectors, atoms)
+        self.scale = float(embedding.matrix[0])
+        return embedding
+
+    def fit(
+        self, points: NDArray[Any], rows: Rows, *, trial: bool = False
+    ) -> tuple[Scorer, NDArray[Any]]:
+        classifier = copy(self.classifier) if trial else self.classifier
+        if self._renewed and self._renewed[0] is rows:
+            chosen = self._renewed[1]
+        else:
+            warm = hasattr(classifier, "coding_")
+            turns = self.settings.warm_iter if warm else self.settings.max_iter
+            chosen, _ = self._learn(classifier, rows, turns)
+        if not trial:
+            self._renewed, self.error = None, classifier.reconstruction_error_
+        dictionary = classifier.dictionary_
+        scorer = replace(dictionary, gamma=dictionary.gamma / self.scale**2)
+        return scorer, chosen[classifier.support_]
+
+    def arrays(self) -> Arrays:
+        """Return no codes: the distances, which cost more, would have to be found again anyway."""
+        return {"scale": np.array(self.scale), "error": np.array(self.error)}
+
+    def figures(self) -> dict[str, float]:
+        return {"reconstruction_error": self.error}
+
+    def _learn(
+        self, classifier: KernelDictionaryClassifier, rows: Rows, turns: int
+    ) -> tuple[Indices, NDArray[np.float32]]:
+        """Fit `classifier`. Return the rows that it learned from, and their vectors."""
+        chosen = balanced(rows.y, -rows.ids, max(self.settings.max_samples, len(rows.classes)))
+        vectors = rows.vectors(chosen)
+        classifier.set_params(max_iter=turns).fit(vectors, np.array(rows.classes)[rows.y[chosen]])
+        return chosen, vectors
