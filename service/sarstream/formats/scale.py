@@ -76,15 +76,11 @@ def _looks_like_decibels(values: Array) -> bool:
     """In decibels, speckle has a median step of 4.8 at any gain, and its long tail is below."""
     if min(values.shape) <= 4 * LAG or (values == values.round()).all():
         return False
-    inner, before, after = slice(LAG, -LAG), slice(-2 * LAG), slice(2 * LAG, None)
-    around = (
-        values[before, inner],
-        values[after, inner],
-        values[inner, before],
-        values[inner, after],
-    )
+    inner, ends = slice(LAG, -LAG), (slice(-2 * LAG), slice(2 * LAG, None))
+    around = [values[end, inner] for end in ends] + [values[inner, end] for end in ends]
     steps = values[inner, inner] - np.array(around)
     if not 3.5 < np.median(np.abs(steps[0])) < 7.5:
         return False
-    speckle = np.clip(steps.mean(axis=0), -20, 20)
-    return bool(np.mean(speckle**3) < -0.25 * np.mean(speckle**2) ** 1.5)
+    # How far the nulls lie below their darkest neighbour, and the peaks above their brightest.
+    nulls, peaks = np.maximum(-steps.max(axis=0), 0), np.maximum(steps.min(axis=0), 0)
+    return bool(nulls.sum() > 1.3 * peaks.sum())
