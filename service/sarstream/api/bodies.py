@@ -133,7 +133,7 @@ def _json(body: bytes) -> list[Upload]:
 
 
 def _npy(text: bytes) -> bytes:
-    rows = parse_array(text, list[list[float | None | list[float]]])
+    rows = parse_array(text, list[list[float | list[float] | None]])
     try:
         return formats.to_npy(np.array(rows, dtype=np.float64))  # null becomes NaN: no data
     except ValueError:

@@ -1,7 +1,7 @@
 """Follow the log's changes with a `Trainer`, and publish model versions."""
 
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 
 import numpy as np
 import structlog
@@ -88,42 +88,46 @@ class Learner:
         return None
 
     def _absorb(self, until: int) -> None:
-        start = time.perf_counter()
+        start, trainer = time.perf_counter(), self._trainer
         with self._database.read() as connection:
             learned = state.read(connection).learned
             touched = feed.touched(connection, self._position, until)
             live = {id: label for id, label in touched.items() if label is not None}
-            new = [id for id in live if id > self._position]
-            views = feed.cached(connection, self._fingerprint, new)
-            fresh = self._describe(connection, [id for id in new if id not in views])
+            trainer.remove([id for id in touched if id not in live])
+            trainer.relabel(list(live), list(live.values()))
+            fresh = self._add(connection, {id: x for id, x in live.items() if id > self._position})
         if fresh:
-            predicted = self._score({id: v for id, v in fresh.items() if id > learned})
+            predicted = self._score({id: views for id, views in fresh.items() if id > learned})
             with self._database.writing(self._lease) as connection:
                 feed.cache(connection, self._fingerprint, fresh)
                 feed.score(connection, predicted)
-        trainer, views = self._trainer, views | fresh
-        if gone := [id for id in touched if id not in live and id in trainer]:
-            trainer.remove(gone)
-        if held := [id for id in live if id in trainer]:
-            trainer.relabel(held, [live[id] for id in held])
-        if added := sorted(views):
-            trainer.add(added, [views[id] for id in added], [live[id] for id in added])
         self._position = until
         self._update_seconds += time.perf_counter() - start
 
-    def _describe(self, connection: Connection, ids: list[int]) -> dict[int, Views]:
-        described = {}
-        for sample, data in samples.with_files(connection, samples.Match(ids=ids)):
-            try:
-                chip = formats.decode(data, sample.scale, radar=self._preset.radar)
-                [views] = self._trainer.describe([chip.pixels], [sample.label])
-                if not np.isfinite(views).all():
-                    raise ValueError("Its features are not finite.")
-                described[sample.id] = views
-            except Exception as error:  # one sample, accepted under another preset perhaps
-                self._skipped += 1
-                _log.error("sample skipped", sample=sample.id, error=str(error))
-        return described
+    def _add(self, connection: Connection, labels: dict[int, str]) -> dict[int, Views]:
+        """Hand new samples to the trainer in order. Return the vectors that were not cached."""
+        cached, fresh = feed.cached(connection, self._fingerprint, list(labels)), {}
+        missing = samples.Match(ids=[id for id in labels if id not in cached])
+        with closing(samples.with_files(connection, missing)) as files:
+            for id, label in labels.items():
+                if (views := cached.get(id)) is None:
+                    if (views := self._describe(*next(files))) is None:
+                        continue
+                    fresh[id] = views
+                self._trainer.add([id], [views], [label])
+        return fresh
+
+    def _describe(self, sample: samples.Sample, data: bytes) -> Views | None:
+        try:
+            chip = formats.decode(data, sample.scale, radar=self._preset.radar)
+            [views] = self._trainer.describe([chip.pixels], [sample.label])
+            if not np.isfinite(views).all():
+                raise ValueError("Its features are not finite.")
+        except Exception as error:  # one sample, accepted under another preset perhaps
+            self._skipped += 1
+            _log.error("sample skipped", sample=sample.id, error=str(error))
+            return None
+        return views
 
     def _score(self, unseen: dict[int, Views]) -> dict[int, str]:
         """Classify samples before they are learned, which gives an honest running accuracy."""

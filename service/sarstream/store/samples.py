@@ -1,7 +1,7 @@
 """Look at stored samples, relabel them and delete them."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
@@ -89,7 +89,7 @@ def get(connection: Connection, id: int) -> Sample:
     raise NotFound(f"There is no sample {id}. GET /samples lists those that are stored.")
 
 
-def with_files(connection: Connection, match: Match) -> Iterator[tuple[Sample, bytes]]:
+def with_files(connection: Connection, match: Match) -> Generator[tuple[Sample, bytes]]:
     """Stream samples with their original bytes, oldest first."""
     query = select(t.samples, t.files.c.data).join(t.files, t.files.c.sample == _s.id)
     query = query.where(match.where).order_by(_s.id).execution_options(yield_per=16)

@@ -98,7 +98,7 @@ async def list_samples(service: TheService, listing: Annotated[Listing, Query()]
 async def relabel_samples(
     service: TheService, which: Annotated[Selection, Query()], to: Relabel, response: Response
 ) -> Changed:
-    """Relabel all that match. With `label` alone, this renames a class or merges it into another."""
+    """Relabel all that match. With `label` alone, this renames a class or merges two."""
     changed, position = await service.relabel(which.match, to.label)
     await settle(service, position, which.wait, response)
     return Changed(changed)
