@@ -1,0 +1,81 @@
+"""Small compiled tools for float32 images: selecting, smoothing and warping."""
+
+import math
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+Plane = NDArray[np.float32]
+kernel = njit(nogil=True, cache=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz"})
+
+
+@kernel
+def kth_largest(values: Plane, k: int) -> float:
+    """Select among nonnegative values by bisecting their bits, which sort as they do."""
+    bits, found = values.ravel().view(np.int32), np.zeros(1, np.int32)
+    for place in range(30, -1, -1):
+        trial, count = np.int32(found[0] | 1 << place), np.int32(0)
+        for i in range(len(bits)):
+            count = np.int32(count + (bits[i] >= trial))
+        if count >= k:
+            found[0] = trial
+    return float(found.view(np.float32)[0])
+
+
+@kernel
+def length(values: Plane) -> float:
+    total = np.float32(0)
+    for value in values.ravel():
+        total += value * value
+    return math.sqrt(total)
+
+
+@kernel
+def resample(
+    image: Plane, count: int, step: float, row: float, column: float, sigma: float
+) -> Plane:
+    """Return count × count smoothed samples, `step` apart, around a point between pixels."""
+    return _sample_rows(_sample_rows(image, count, step, row, sigma), count, step, column, sigma)
+
+
+@kernel
+def _sample_rows(image: Plane, count: int, step: float, centre: float, sigma: float) -> Plane:
+    """Blend the rows into `count` new ones, and return those as columns. Outside is zero."""
+    height, width = image.shape
+    result, line = np.empty((width, count), np.float32), np.zeros(width, np.float32)
+    reach, inverse = 3 * sigma, 1 / (3 * sigma)
+    for i in range(count):
+        at = centre + (i - (count - 1) / 2) * step
+        for row in range(max(int(at - reach + 1), 0), min(int(at + reach + 1), height)):
+            # The triweight kernel is close to a Gaussian, and far cheaper.
+            bell = max(1 - ((row - at) * inverse) ** 2, 0.0)
+            weight = np.float32(35 / 32 * inverse * bell**3)
+            for j in range(width):
+                line[j] += weight * image[row, j]
+        for j in range(width):
+            result[j, i], line[j] = line[j], 0
+    return result
+
+
+@kernel
+def warp(image: Plane, turn: float, stretch: float, mirror: bool) -> Plane:
+    """Mirror left to right, turn by degrees, then stretch down the rows, about the middle.
+
+    Each pixel is its nearest source, since interpolation would smooth the speckle.
+    """
+    height, width = image.shape
+    # A long, narrow chip grows, so that its object's ends stay in view as it turns.
+    cos, sin = math.cos(turn * math.pi / 180), math.sin(turn * math.pi / 180)
+    rows = height + 2 * int(max(width - height, 0) * abs(sin) / 2)
+    columns = width + 2 * int(max(height - width, 0) * abs(sin) / 2)
+    result = np.zeros((rows, columns), np.float32)
+    side = -1.0 if mirror else 1.0
+    for i in range(rows):
+        y = (i - (rows - 1) / 2) / stretch
+        for j in range(columns):
+            x = j - (columns - 1) / 2
+            row, column = cos * y - sin * x + height / 2, side * (sin * y + cos * x) + width / 2
+            if 0 <= row < height and 0 <= column < width:
+                result[i, j] = image[int(row), int(column)]
+    return result
