@@ -13,6 +13,9 @@ from sarstream.errors import SarstreamError
 
 COMMANDS: list[str] = [
     "serve",
+    "demo",
+    "send",
+    "classify",
     "rebuild",
     "backup",
     "export",

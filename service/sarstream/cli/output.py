@@ -1,17 +1,21 @@
 """Printing in which labels and file names stay text: no markup, escape code or formula."""
 
 import sys
-from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, TypeVar
+
+import typer
+
+from sarstream.errors import BadInput
+from sarstream.text import plain
 
 if TYPE_CHECKING:
     from rich.progress import Progress
 
+    from sarstream.evaluation.folders import Entry, Found
 
-def plain(text: object) -> str:
-    """Spell out the characters that a terminal would obey or cannot show."""
-    joiners = "\u200c\u200d\u00a0\u3000"  # Not printable to Python, but part of ordinary writing.
-    return "".join(c if c.isprintable() or c in joiners else ascii(c)[1:-1] for c in str(text))
+T = TypeVar("T")
 
 
 def say(text: object) -> None:
@@ -31,6 +35,32 @@ def cell(text: str) -> str:
 def report_skipped(skipped: Iterable[tuple[object, str]]) -> None:
     for path, reason in skipped:
         warn(f"Skipped {path}: {reason}")
+
+
+def found_chips(found: "Found") -> list["Entry"]:
+    """Report the strays, and return the chips, of which there must be some."""
+    report_skipped(found.skipped)
+    if not found.chips:
+        raise BadInput("No usable chips were found. Check the paths.")
+    return found.chips
+
+
+@contextmanager
+def report_failures(failed: Sequence[tuple[object, str]]) -> Iterator[None]:
+    """Let a command go on past bad files, then list them and exit with 1."""
+    try:
+        yield
+    finally:
+        for path, reason in failed:
+            warn(f"Failed {path}: {reason}")
+    if failed:
+        warn(f"{len(failed):,} skipped for the causes above. Running the command again is safe.")
+        raise typer.Exit(1)
+
+
+def tracked(items: Sequence[T], doing: str) -> Iterator[T]:
+    with progress_bar() as bar:
+        yield from bar.track(items, description=doing)
 
 
 def progress_bar() -> "Progress":

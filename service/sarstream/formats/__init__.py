@@ -14,9 +14,11 @@ from sarstream.formats.pixels import to_pixels
 from sarstream.formats.raster import MAX_PIXELS, MAX_SIDE, MIN_SIDE, Array, Raster, Scale
 
 __all__ = [
+    "FORMATS",
     "MAX_PIXELS",
     "MAX_SIDE",
     "MIN_SIDE",
+    "Array",
     "Chip",
     "Scale",
     "decode",

@@ -1,0 +1,177 @@
+"""`sarstream demo`: watch a fresh service learn."""
+
+import os
+import random
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from sarstream.cli.options import Scale, Split
+from sarstream.cli.output import found_chips, report_failures, say
+from sarstream.cli.send import add, wait_for
+from sarstream.errors import BadInput, Unavailable
+
+if TYPE_CHECKING:
+    from sarstream.client import Client
+    from sarstream.evaluation.batches import Loaded
+    from sarstream.evaluation.folders import Omission
+
+HOST, USUAL_PORT = "127.0.0.1", 8000
+SIMULATED_PER_CLASS = 100
+HELD_OUT = 5  # one chip in this many
+
+
+def demo(
+    folder: Annotated[
+        Path | None, typer.Argument(help="Class folders of chips. Default: simulated chips.")
+    ] = None,
+    port: Annotated[
+        int | None, typer.Option(min=1, max=65535, show_default="8000, or a free one")
+    ] = None,
+    preset: Annotated[str, typer.Option(help="Use optical for photographs and infrared.")] = "sar",
+    split: Split = None,
+    scale: Scale = None,
+    exit_when_done: Annotated[
+        bool, typer.Option("--exit", help="Stop once the chips are learned.")
+    ] = False,
+) -> None:
+    """Start a service on a scratch directory, stream chips in, and show its accuracy rising."""
+    from sarstream.client import Client
+
+    for ending in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(ending, signal.default_int_handler)
+    failed: list[Omission] = []
+    with report_failures(failed), suppress(KeyboardInterrupt):
+        stream, held_out = _hold_out(_read(folder, split, scale, failed) if folder else _simulate())
+        with _service(_choose_port(port), preset) as (url, process), Client(url) as client:
+            say(f"The console is at {url}/ and the API's docs are at {url}/docs")
+            _stream(client, stream, held_out, failed)
+            if not exit_when_done:
+                say(f"Still serving at {url}/. Ctrl-C stops it, and deletes what it learned.")
+                if process.wait():
+                    raise Unavailable("The service stopped. Run `sarstream serve` to see its log.")
+
+
+def _simulate() -> list["Loaded"]:
+    from sarstream.evaluation.batches import Loaded
+    from sarstream.evaluation.simulator import simulate
+    from sarstream.formats import to_npy
+
+    say("These chips are simulated, so the accuracy says nothing of real radar data.")
+    return [
+        Loaded(f"simulated-{index}.npy", to_npy(image), label, None)
+        for index, (image, label) in enumerate(zip(*simulate(SIMULATED_PER_CLASS), strict=True))
+    ]
+
+
+def _read(
+    folder: Path, split: str | None, scale: Scale, failed: list["Omission"]
+) -> list["Loaded"]:
+    from sarstream.evaluation.batches import batches
+    from sarstream.evaluation.folders import find
+
+    found = find([folder], split=split)
+    failed += found.failed
+    chips = [chip for batch in batches(found_chips(found), failed, scale) for chip in batch]
+    return list({chip.data: chip for chip in chips}.values())  # A copy could be held out too.
+
+
+def _hold_out(chips: list["Loaded"]) -> tuple[list["Loaded"], list["Loaded"]]:
+    """Keep back a part of each class, and deal out the rest so that every class comes early."""
+    from sarstream.labels import class_key
+
+    classes = defaultdict(list)
+    for chip in random.Random(0).sample(chips, len(chips)):
+        classes[class_key(chip.label or "")].append(chip)
+    dealt = sorted(
+        (pair for own in classes.values() for pair in enumerate(own)), key=lambda p: p[0]
+    )
+    held_out = [chip for turn, chip in dealt if turn % HELD_OUT == 1]
+    if len(classes) < 2 or not held_out:
+        raise BadInput("The demo needs two class folders or more, with a few chips in each.")
+    return [chip for turn, chip in dealt if turn % HELD_OUT != 1], held_out
+
+
+def _stream(
+    client: "Client", stream: list["Loaded"], held_out: list["Loaded"], failed: list["Omission"]
+) -> None:
+    from sarstream.evaluation.batches import answered, regroup
+
+    say(f"Streaming {len(stream):,} chips in. Another {len(held_out):,} are held out as a test.")
+    say("   chips  version  accuracy")
+    sent, goal = 0, len({chip.label for chip in stream})
+    while sent < len(stream):
+        stored = [
+            chip
+            for batch in regroup(stream[sent:goal])
+            for chips, _ in answered(batch, failed, lambda chips: add(client, chips, "demo"))
+            for chip in chips
+        ]
+        sent, goal = goal, 2 * goal
+        if stored and (version := wait_for(client, stored[-1])):
+            held_out, accuracy = _score(client, held_out, failed)
+            bar = "#" * round(40 * accuracy)
+            say(f"{client.model()['samples']:>8,}  {version:>7}  {accuracy:>8.1%}  {bar}")
+
+
+def _score(
+    client: "Client", held_out: list["Loaded"], failed: list["Omission"]
+) -> tuple[list["Loaded"], float]:
+    """Return the chips that could be classified, and the share of them that were right."""
+    from sarstream.cli.classify import predictions
+    from sarstream.evaluation.batches import regroup
+    from sarstream.labels import class_key
+
+    pairs = list(predictions(client, regroup(held_out), failed))
+    right = sum(class_key(answer["label"]) == class_key(chip.label or "") for chip, answer in pairs)
+    return [chip for chip, _ in pairs], right / max(len(pairs), 1)
+
+
+def _choose_port(asked: int | None) -> int:
+    for port in [asked] if asked else [USUAL_PORT, 0]:
+        with suppress(OSError), socket.create_server((HOST, port)) as probe:
+            return int(probe.getsockname()[1])
+    raise BadInput(f"Port {asked} is in use or not allowed. Choose another, or leave out --port.")
+
+
+@contextmanager
+def _service(port: int, preset: str) -> Iterator[tuple[str, subprocess.Popen[bytes]]]:
+    """Run a service that takes none of the user's settings, so it cannot touch their store."""
+    import httpx
+
+    say("Starting a service. The first start compiles its kernels, which takes a while.")
+    url = f"http://{HOST}:{port}"
+    environment = {k: v for k, v in os.environ.items() if not k.upper().startswith("SARSTREAM_")}
+    with tempfile.TemporaryDirectory(prefix="sarstream-demo-") as scratch:
+        log = Path(scratch, "log")
+        options = "--port", str(port), "--data-dir", f"{scratch}/models", "--preset", preset
+        with log.open("wb") as output:
+            command = sys.executable, "-m", "sarstream", "serve", *options
+            process = subprocess.Popen(command, env=environment, stdout=output, stderr=output)
+        try:
+            with httpx.Client(trust_env=False) as http:
+                while process.poll() is None:
+                    with suppress(httpx.TransportError):
+                        if http.get(f"{url}/health/ready").is_success:
+                            break
+                    time.sleep(0.1)
+                else:
+                    cause = log.read_text(errors="replace").strip().rpartition("\n")[2]
+                    raise Unavailable(f"The service did not start. {cause.removeprefix('Error: ')}")
+            yield url, process
+        finally:
+            process.terminate()
+            with suppress(subprocess.TimeoutExpired, KeyboardInterrupt):
+                process.wait(30)
+            process.kill()
+            process.wait()
