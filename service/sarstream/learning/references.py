@@ -1,0 +1,82 @@
+"""The training rows that a model keeps, and what distances to them tell."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+from sarstream.learning.distances import squared_distances
+
+NEIGHBOURS = 3
+BLOCK = 128  # Points whose distances are held at a time.
+
+
+@dataclass(frozen=True)
+class References:
+    """m rows in the embedding. A chip and its copies share an id."""
+
+    lifted: NDArray[np.float32]  # (r + 2, m), as `distances.lift` makes it.
+    ids: NDArray[np.int64]
+    y: NDArray[np.intp]
+
+    def distances(self, points: NDArray[Any]) -> NDArray[np.float32]:
+        """Return squared distances, (n, m)."""
+        return squared_distances(points, self.lifted)
+
+    def nearest(self, point: NDArray[Any], count: int) -> list[tuple[int, float]]:
+        """Return the ids of the nearest samples, each with the distance to its nearest row."""
+        distances = self.distances(point[None])[0]
+        found: dict[int, float] = {}
+        for row in np.argsort(distances):
+            if len(found) >= count:
+                break
+            found.setdefault(int(self.ids[row]), max(float(distances[row]), 0) ** 0.5)
+        return list(found.items())
+
+    def neighbours(self, points: NDArray[Any], ids: NDArray[Any]) -> NDArray[np.float32]:
+        """Return (n, K, NEIGHBOURS): rising distances to each class's nearest other samples.
+
+        They are infinite where a class has too few.
+        """
+        found = np.full((len(points), self.y.max() + 1, NEIGHBOURS), np.inf, np.float32)
+        for start in range(0, len(points), BLOCK):
+            block = slice(start, start + BLOCK)
+            _collect(self.distances(points[block]), ids[block], self.ids, self.y, found[block])
+        return np.sqrt(np.maximum(found, 0))
+
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        return dict(vars(self))
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> Self:
+        lifted, ids, y = arrays["lifted"], arrays["ids"], arrays["y"]
+        # The compiled loop checks no bounds.
+        if not ids.shape == y.shape == lifted.shape[1:] or y.min() < 0:
+            raise ValueError("The references' arrays do not fit together.")
+        return cls(lifted, ids, y)
+
+
+@njit(nogil=True, cache=True)
+def _collect(
+    distances: NDArray[Any], own: NDArray[Any], ids: NDArray[Any], y: NDArray[Any], found: Any
+) -> None:
+    """Insert each distance into its class's sorted list, in which a sample stands once."""
+    last = found.shape[2] - 1
+    for i in range(len(distances)):
+        best, holders = found[i], np.full(found.shape[1:], -1)
+        for row in range(len(ids)):
+            k, distance = y[row], distances[i, row]
+            if distance >= best[k, last] or ids[row] == own[i]:
+                continue
+            place = 0
+            while place < last and holders[k, place] != ids[row]:
+                place += 1
+            if distance >= best[k, place]:
+                continue
+            while place and best[k, place - 1] > distance:
+                best[k, place], holders[k, place] = best[k, place - 1], holders[k, place - 1]
+                place -= 1
+            best[k, place], holders[k, place] = distance, ids[row]

@@ -1,0 +1,1 @@
+"""Presets, the streaming trainer, the model version, and what every transport calls."""

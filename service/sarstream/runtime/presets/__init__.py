@@ -1,0 +1,135 @@
+"""Named settings for the whole pipeline, read from the TOML files beside this module."""
+
+import hashlib
+import inspect
+import json
+import tomllib
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any, get_type_hints
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
+
+from sarstream.errors import BadInput
+from sarstream.features import FEATURES
+from sarstream.runtime.engines import ENGINES
+from sarstream.runtime.engines.base import Arrays, Engine, Settings
+
+FOLDER = Path(__file__).parent
+NAMES = tuple(sorted(path.stem for path in FOLDER.glob("*.toml")))
+REVISION = 1  # Raise it when the same settings come to mean other features or another checkpoint.
+
+
+class Training(Settings):
+    """What the trainer does alike for every engine."""
+
+    copies_until: int = Field(400, ge=0)
+    renew_after: float = Field(0.1, ge=0)
+    max_references: int = Field(4096, ge=1, le=1_000_000)
+
+
+class Preset(BaseModel):
+    """Every setting, with the defaults filled in. `model_dump_json` and its inverse keep it."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    name: str
+    overrides: dict[str, Any]
+    radar: bool
+    features: dict[str, Any]
+    engine: dict[str, Any]
+    training: Training
+
+    @property
+    def fingerprint(self) -> str:
+        """Equal for presets whose cached features and checkpoints can stand for each other's."""
+        settings = [REVISION, self.model_dump(mode="json", exclude={"name", "overrides"})]
+        return hashlib.sha256(json.dumps(settings, sort_keys=True).encode()).hexdigest()[:16]
+
+    def make_features(self) -> Any:
+        return FEATURES[self.features["kind"]](**_without_kind(self.features))
+
+    def make_engine(self, seed: int, arrays: Arrays) -> Engine:
+        engine = ENGINES[self.engine["kind"]]
+        settings = engine.settings_type.model_validate_json(json.dumps(_without_kind(self.engine)))
+        return engine(settings, seed, arrays)
+
+
+def load_preset(name: str, overrides: Mapping[str, Any] | None = None) -> Preset:
+    """Return the preset `name`, with `overrides` in place of its own settings."""
+    if name not in NAMES:
+        raise BadInput(f"There is no preset {name!r}. Choose one of {', '.join(NAMES)}.")
+    overrides = dict(overrides or {})
+    settings = {"training": {}} | read_overrides(FOLDER / f"{name}.toml")
+    for section, table in overrides.items():
+        if section not in ("features", "engine", "training") or not isinstance(table, Mapping):
+            raise BadInput(
+                f"{section!r} is not a table of settings. "
+                "Put each setting under [features], [engine] or [training]."
+            )
+        kind = settings[section].get("kind")
+        if table.get("kind", kind) != kind:
+            raise BadInput(f"The setting {section}.kind is fixed. Choose another preset instead.")
+        settings[section] |= table
+    features, engine = settings["features"], settings["engine"]
+    preset = Preset(
+        name=name,
+        overrides=overrides,
+        radar=settings["radar"],
+        features=_checked("features", features, _parameters(FEATURES[features["kind"]])),
+        engine=_checked("engine", engine, ENGINES[engine["kind"]].settings_type),
+        training=Training(**_checked("training", settings["training"], Training)),
+    )
+    if "features" in overrides:
+        _try_features(preset)
+    return preset
+
+
+def read_overrides(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(Path(path).read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise BadInput(f"{path} cannot be read: {error.strerror}. Check the path.") from error
+    except ValueError as error:
+        raise BadInput(f"{path} is not valid TOML: {error}. Correct the file.") from error
+
+
+def _checked(section: str, table: Mapping[str, Any], schema: type[Settings]) -> dict[str, Any]:
+    """Return the table with its defaults filled in, as JSON values."""
+    try:
+        valid = schema.model_validate_json(json.dumps(_without_kind(table), default=str))
+    except ValidationError as failure:
+        error = failure.errors()[0]
+        key = ".".join([section, *map(str, error["loc"][:1])])
+        if error["type"] == "extra_forbidden":
+            known = ", ".join(schema.model_fields)
+            raise BadInput(f"There is no setting {key!r}. Choose from {known}.") from None
+        raise BadInput(f"The setting {key} cannot be {error['input']!r}. {error['msg']}.") from None
+    return {**table, **valid.model_dump(mode="json")}
+
+
+@cache
+def _parameters(transformer: type) -> type[Settings]:
+    """Return the schema that a transformer's constructor declares by its type hints."""
+    hints = get_type_hints(vars(transformer)["__init__"], include_extras=True)
+    parameters = inspect.signature(transformer).parameters
+    fields: dict[str, Any] = {name: (hints[name], p.default) for name, p in parameters.items()}
+    return create_model(transformer.__name__, __base__=Settings, **fields)
+
+
+def _try_features(preset: Preset) -> None:
+    """Refuse settings that pass one by one but not together, before any chip meets them."""
+    chip = np.random.default_rng(0).random((64, 64), np.float32)
+    try:
+        features = preset.make_features()
+        vectors = np.vstack([features.transform([chip]), features.copies(chip)])
+    except (ValueError, ArithmeticError) as error:
+        raise BadInput(f"The [features] settings do not work together: {error}") from error
+    if not vectors.size or not np.isfinite(vectors).all():
+        raise BadInput("The [features] settings give no usable features. Change fewer of them.")
+
+
+def _without_kind(table: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in table.items() if key != "kind"}

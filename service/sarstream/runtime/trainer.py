@@ -1,0 +1,223 @@
+"""The streaming learner: samples come, change and go, and each retrain gives a model."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sarstream.errors import BadInput, DamagedModel
+from sarstream.learning import novelty
+from sarstream.learning.calibration import PRIOR_SLOPE, fit_slope
+from sarstream.learning.distances import lift, squared_distances
+from sarstream.learning.embedding import Embedding
+from sarstream.learning.references import References
+from sarstream.runtime.archive import pack, unpack
+from sarstream.runtime.model import Images, Model
+from sarstream.runtime.presets import Preset
+from sarstream.runtime.samples import VIEWS, Rows, Samples, chunks
+
+FOLD_AT = 1024  # Chips that wait for the basis until a retrain, and the most folded in at once.
+FOLDS = 4
+HELD_OUT = 400  # Calibration takes folds until it has this many chips.
+JUDGED = 2000  # The most chips on which the slope and the radius are fitted.
+
+
+class Trainer:
+    """Holds the live samples' features and an engine. It is for one thread.
+
+    Examples
+    --------
+    >>> trainer = Trainer(load_preset("sar"))  # doctest: +SKIP
+    >>> trainer.learn(images, labels)  # doctest: +SKIP
+    >>> trainer.retrain().classify(other_images)  # doctest: +SKIP
+    """
+
+    def __init__(self, preset: Preset, checkpoint: bytes | None = None, seed: int = 0) -> None:
+        """Start afresh, or from a checkpoint: then `add` every live sample again."""
+        self.preset = preset
+        self.features = preset.make_features()
+        self._samples = Samples()
+        self._last_id = -1
+        self._waiting: list[int] = []
+        self._folded, self._folded_to = 0, -1
+        self._support = 0
+        # As of the last renewal: the space, the calibration, and who was in which class.
+        self._embedding: Embedding | None = None
+        self._slope, self._radius = PRIOR_SLOPE, novelty.PRIOR_RADIUS
+        self._census: dict[str, NDArray[np.int64]] = {}
+        self._keys, self._points = np.empty(0, np.int64), np.empty((0, 0), np.float32)
+        if checkpoint is None:
+            self.engine = preset.make_engine(seed, {})
+        else:
+            self._restore(checkpoint, seed)
+
+    def __contains__(self, sample: int) -> bool:
+        return sample in self._samples.labels
+
+    def __len__(self) -> int:
+        return len(self._samples.labels)
+
+    def describe(self, images: Images, labels: Sequence[str]) -> list[NDArray[np.float16]]:
+        """Return each chip's rows: its own vector, then copies while its class is small."""
+        if len(images) != len(labels):
+            raise BadInput(
+                f"There are {len(images)} chips and {len(labels)} labels. Give one each."
+            )
+        counts = Counter(self._samples.counts)
+        # Beyond ten classes they share what ten may have, which bounds the rows.
+        until = self.preset.training.copies_until * min(10 / len({*counts, *labels} or {0}), 1)
+        described = []
+        for image, label in zip(images, labels, strict=True):
+            views = self.features.transform([image])
+            if counts[label] < until:
+                views = np.vstack([views, self.features.copies(image)[: VIEWS - 1]])
+            described.append(views.astype(np.float16))
+            counts[label] += 1
+        return described
+
+    def add(
+        self, ids: Sequence[int], described: Sequence[NDArray[np.float16]], labels: Sequence[str]
+    ) -> None:
+        """Hold new samples, whose ids must rise. Those of a checkpoint are not folded in again."""
+        samples = list(zip(map(int, ids), described, map(str, labels), strict=True))
+        if (np.diff([self._last_id, *ids]) <= 0).any():
+            raise BadInput(f"Sample ids must rise, and the last was {self._last_id}. Sort them.")
+        for sample, views, label in samples:
+            self._samples.add(sample, views, label)
+            self._last_id = sample
+            if sample > self._folded_to:
+                self._waiting.append(sample)
+            if len(self._waiting) == FOLD_AT:
+                self._fold()
+
+    def learn(self, images: Images, labels: Sequence[str]) -> range:
+        """Describe chips and add them. Return the ids that they were given."""
+        first = max(self._last_id, self._folded_to, 0) + 1
+        ids = range(first, first + len(images))
+        self.add(ids, self.describe(images, labels), labels)
+        return ids
+
+    def relabel(self, ids: Sequence[int], labels: Sequence[str]) -> None:
+        """Move samples to other classes. Ids that are not held are passed over."""
+        for sample, label in zip(ids, labels, strict=True):
+            if sample in self:
+                self._samples.relabel(sample, str(label))
+
+    def remove(self, ids: Sequence[int]) -> None:
+        """Forget samples. Ids that are not held are passed over."""
+        for sample in ids:
+            if sample in self:
+                self._samples.remove(sample)
+
+    def retrain(self) -> Model | None:
+        """Return a model of the live samples, or None while they are of fewer than two classes."""
+        if len(self._samples.counts) < 2:
+            return None
+        self._fold()
+        rows = self._samples.rows()
+        chips = rows.select(rows.original)
+        census = {label: chips.ids[chips.y == k] for k, label in enumerate(rows.classes)}
+        embedding, renewing = self._embedding, self._outdated(census)
+        if embedding is None or renewing:
+            # Should this retrain fail, the next must renew as well.
+            self._census, self._keys = {}, self._keys[:0]
+            embedding = self._embedding = self.engine.renew(rows)
+        points = self._embed(rows, embedding)
+        scorer, support = self.engine.fit(points, rows)
+        drawn = rows.spread(max(self.preset.training.max_references, len(census)))
+        kept = np.concatenate([support, np.setdiff1d(drawn, support)])
+        references = References(lift(points[kept]), rows.ids[kept], rows.y[kept])
+        if renewing:
+            self._calibrate(points, rows, references)
+            self._census = census
+        self._support = len(support)
+        counts = dict(zip(rows.classes, rows.counts.tolist(), strict=True))
+        return Model(
+            self.preset,
+            counts,
+            embedding,
+            references,
+            len(support),
+            scorer,
+            self._slope,
+            self._radius,
+        )
+
+    def figures(self) -> dict[str, float]:
+        figures = {"folded": self._folded, "support_vectors": self._support}
+        return {"reconstruction_error": 0.0, **figures, **self.engine.figures()}
+
+    def checkpoint(self) -> bytes:
+        """Return what was learned, without the samples' features."""
+        self._fold()
+        header = {
+            "fingerprint": self.preset.fingerprint,
+            "folded": [self._folded, self._folded_to],
+            "calibration": [self._slope, self._radius],
+            "classes": list(self._census),
+        }
+        return pack(
+            header,
+            engine=self.engine.arrays(),
+            embedding=self._embedding.arrays() if self._embedding else {},
+            census={str(k): ids for k, ids in enumerate(self._census.values())},
+        )
+
+    def _restore(self, checkpoint: bytes, seed: int) -> None:
+        with unpack(checkpoint, "checkpoint") as (header, parts):
+            if header["fingerprint"] != self.preset.fingerprint:
+                raise DamagedModel("The checkpoint has other settings. Start again without it.")
+            self.engine = self.preset.make_engine(seed, parts["engine"])
+            self._folded, self._folded_to = header["folded"]
+            self._slope, self._radius = header["calibration"]
+            self._census = {c: parts["census"][str(k)] for k, c in enumerate(header["classes"])}
+            if self._census:
+                self._embedding = Embedding.from_arrays(parts["embedding"])
+
+    def _fold(self) -> None:
+        live = [self._samples.described[sample][0] for sample in self._waiting if sample in self]
+        if live:
+            self.engine.fold(np.array(live, np.float32))
+            self._folded, self._folded_to = self._folded + len(live), self._waiting[-1]
+        self._waiting = []
+
+    def _outdated(self, census: dict[str, NDArray[np.int64]]) -> bool:
+        """Tell whether enough has changed since the last renewal to pay for another."""
+        nobody = np.empty(0, np.int64)
+        changed = sum(
+            len(np.setxor1d(census.get(label, nobody), self._census.get(label, nobody), True))
+            for label in {*census, *self._census}
+        )
+        return changed > self.preset.training.renew_after * sum(map(len, self._census.values()))
+
+    def _embed(self, rows: Rows, embedding: Embedding) -> NDArray[np.float32]:
+        """Return every row's point, projecting only those that are new to this embedding."""
+        points = np.empty((len(rows), len(embedding.offset)), np.float32)
+        known = np.isin(rows.keys, self._keys, assume_unique=True)
+        if known.any():
+            points[known] = self._points[np.searchsorted(self._keys, rows.keys[known])]
+        for index in chunks(np.flatnonzero(~known)):
+            points[index] = embedding(rows.vectors(index))
+        self._keys, self._points = rows.keys, points
+        return points
+
+    def _calibrate(self, points: NDArray[Any], rows: Rows, references: References) -> None:
+        """Fit the slope on chips held out with their copies, and the radius on neighbours."""
+        chips = np.flatnonzero(rows.original)
+        scores, truth = [np.empty((0, len(rows.classes)))], [chips[:0]]
+        for fold in range(FOLDS):
+            turn = rows.turn[chips]
+            held = chips[(turn % FOLDS == fold) & (rows.counts[rows.y[chips]] > 1)]
+            held = held[np.argsort(rows.turn[held], kind="stable")[:JUDGED]]
+            if len(held) and sum(map(len, truth)) < HELD_OUT:
+                kept = ~np.isin(rows.ids, rows.ids[held])
+                rest = points[kept]
+                scorer, support = self.engine.fit(rest, rows.select(kept), trial=True)
+                scores.append(scorer.scores(squared_distances(points[held], lift(rest[support]))))
+                truth.append(rows.y[held])
+        self._slope = fit_slope(np.vstack(scores), np.hstack(truth))
+        judged = rows.spread(JUDGED)
+        neighbours = references.neighbours(points[judged], rows.ids[judged])
+        self._radius = novelty.fit_radius(neighbours, rows.y[judged])
