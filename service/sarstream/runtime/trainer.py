@@ -90,7 +90,7 @@ class Trainer:
             if sample > self._folded_to:
                 self._waiting.append(sample)
             if len(self._waiting) == FOLD_AT:
-                self._fold()
+                self.fold()
 
     def learn(self, images: Images, labels: Sequence[str]) -> range:
         """Describe chips and add them. Return the ids that they were given."""
@@ -115,7 +115,7 @@ class Trainer:
         """Return a model of the live samples, or None while they are of fewer than two classes."""
         if len(self._samples.counts) < 2:
             return None
-        self._fold()
+        self.fold()
         rows = self._samples.rows()
         chips = rows.select(rows.original)
         census = {label: chips.ids[chips.y == k] for k, label in enumerate(rows.classes)}
@@ -151,7 +151,7 @@ class Trainer:
 
     def checkpoint(self) -> bytes:
         """Return what was learned, without the samples' features."""
-        self._fold()
+        self.fold()
         header = {
             "fingerprint": self.preset.fingerprint,
             "folded": [self._folded, self._folded_to],
@@ -176,7 +176,8 @@ class Trainer:
             if self._census:
                 self._embedding = Embedding.from_arrays(parts["embedding"])
 
-    def _fold(self) -> None:
+    def fold(self) -> None:
+        """Update the basis with the chips that wait. A retrain begins with this."""
         live = [self._samples.described[sample][0] for sample in self._waiting if sample in self]
         if live:
             self.engine.fold(np.array(live, np.float32))
