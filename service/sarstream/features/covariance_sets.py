@@ -42,10 +42,13 @@ def _gabor_bank(height: int, width: int) -> Planes:
 
 
 def multiscale(image: Planes) -> Blocks:
-    """Local shape, edge order, colour and layout. Only the last block sees a quarter turn."""
+    """Local shape, edge order, colour and layout. Only the last block sees a quarter turn.
+
+    Brightness is standardised, so the pedestal of a thermal image does not matter.
+    """
     grey = image.mean(axis=0)
-    grey = (grey - grey.mean()) / (grey.std() + 1e-4)
-    colours = _opponent_colours(halve(image))
+    grey = (grey - grey.mean()) / max(grey.std(), 1e-5)
+    colours = np.stack([0.4 * halve(grey), *_chroma(halve(image))])
     jets = [jet(grey, sigma, step=2) for sigma in (0.7, 1.5, 3.0, 6.0)]
     shapes = [_local_shape(d) for d in jets]
     pools = ((jets[0], 1.5), (jets[0], 4.0), (jets[1], 3.0), (jets[2], 5.0))
@@ -64,10 +67,10 @@ def _root(values: Planes) -> Planes:
     return values / np.sqrt(abs(values) + 1e-3)
 
 
-def _opponent_colours(image: Planes) -> Planes:
-    """Log brightness, red against green, and yellow against blue. Grey has zeros for the last."""
+def _chroma(image: Planes) -> Block:
+    """Red against green, and yellow against blue, as logarithms of ratios. Grey has zeros."""
     red, green, blue = np.broadcast_to(np.log(image + 0.05), (3, *image.shape[1:]))
-    return np.stack([(red + green + blue) / 3, 4 * (red - green), 2 * (red + green - 2 * blue)])
+    return [4 * (red - green), 2 * (red + green - 2 * blue)]
 
 
 def _direction(d: Jet) -> tuple[Planes, Planes, Planes]:

@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 
 Matrix = NDArray[np.floating[Any]]
 
+_MAX_ACTIVE = 512  # The most atoms in one code of `homotopy`.
+
 
 @njit(nogil=True, cache=True, fastmath=True)
 def descend(Q: Matrix, C: Matrix, Z: Matrix, lam: float, tol: float, max_sweeps: int) -> None:
@@ -92,9 +94,6 @@ def homotopy(Q: Matrix, c: Matrix, lam: float) -> Matrix:
     return z
 
 
-_MAX_ACTIVE = 512
-
-
 @njit(nogil=True, cache=True, fastmath=True, inline="always")
 def _subtract(vector: Matrix, factor: float, other: Matrix) -> None:
     for j in range(len(vector)):
@@ -103,7 +102,7 @@ def _subtract(vector: Matrix, factor: float, other: Matrix) -> None:
 
 @njit(nogil=True, cache=True, fastmath=True)
 def _extend_cholesky(L: Matrix, Q: Matrix, active: list[np.intp], row: int) -> bool:
-    """Fill one row of the active atoms' Cholesky factor. Return whether that atom is independent."""
+    """Fill one row of the active atoms' Cholesky factor. Return if that atom is independent."""
     for column in range(row + 1):
         rest = Q[active[row], active[column]]
         for j in range(column):
