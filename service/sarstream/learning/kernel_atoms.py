@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+from numba import njit
 from numpy.typing import NDArray
 
 from sarstream.learning.kernel_support import Support, gaussian, locate
@@ -24,8 +25,11 @@ class Dictionary:
 
     def products(self, distances: Matrix) -> Matrix:
         """Return Dᵀφ(x) as (n, k), from squared distances to the support (n, m)."""
+        if distances.shape[1] != len(self.U):
+            raise ValueError("There must be one distance for each support sample.")
         if self.rescale:
-            distances = distances - distances.min(axis=1, keepdims=True)
+            least = distances.min(axis=1)
+            return np.asarray(_rescaled_products(distances, least, self.U, self.gamma))
         return gaussian(distances, self.gamma) @ self.U
 
     def codes(self, products: Matrix) -> Matrix:
@@ -48,6 +52,20 @@ class Dictionary:
         if gram.shape != (U.shape[1],) * 2:  # The compiled loop checks no bounds.
             raise ValueError("The dictionary's arrays do not fit together.")
         return cls(U, gram, M, *(arrays[name].item() for name in ("gamma", "lam", "rescale")))
+
+
+@njit(nogil=True, cache=True, fastmath=True)
+def _rescaled_products(distances: Matrix, least: Matrix, U: Matrix, gamma: float) -> Matrix:
+    """Sum over the few support samples that a narrow kernel leaves above 10⁻⁷ of the nearest."""
+    products = np.zeros((len(distances), U.shape[1]), U.dtype)
+    for i in range(len(distances)):
+        reach = least[i] + 16 / gamma
+        for j in range(distances.shape[1]):
+            if distances[i, j] <= reach:
+                kernel = U.dtype.type(np.exp(gamma * (least[i] - distances[i, j])))
+                for atom in range(U.shape[1]):
+                    products[i, atom] += kernel * U[j, atom]
+    return products
 
 
 class Coding(NamedTuple):

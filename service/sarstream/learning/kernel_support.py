@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from numba import njit
 from numpy.typing import NDArray
 from scipy.linalg import cho_solve, cholesky
 from sklearn.utils import gen_batches
@@ -16,11 +17,17 @@ Keys = NDArray[np.uint64]
 
 
 def squared_distances(A: Matrix, B: Matrix) -> Matrix:
+    """Return ‖a − b‖² in the arrays' own precision."""
     D = A @ B.T
-    D *= -2
-    D += np.einsum("ij,ij->i", A, A)[:, None]
-    D += np.einsum("ij,ij->i", B, B)
-    return np.maximum(D, 0, out=D)
+    _add_norms(D, np.einsum("ij,ij->i", A, A), np.einsum("ij,ij->i", B, B))
+    return D
+
+
+@njit(nogil=True, cache=True, fastmath=True)
+def _add_norms(D: Matrix, rows: Matrix, columns: Matrix) -> None:
+    for i in range(len(rows)):
+        for j in range(len(columns)):
+            D[i, j] = max(rows[i] + columns[j] - D[i, j] - D[i, j], D.dtype.type(0))
 
 
 def gaussian(distances: Matrix, gamma: float) -> Matrix:

@@ -12,8 +12,6 @@ from numpy.typing import NDArray
 
 Matrix = NDArray[np.floating[Any]]
 
-_MAX_ACTIVE = 512  # The most atoms in one code of `homotopy`.
-
 
 @njit(nogil=True, cache=True, fastmath=True)
 def descend(Q: Matrix, C: Matrix, Z: Matrix, lam: float, tol: float, max_sweeps: int) -> None:
@@ -55,7 +53,7 @@ def homotopy(Q: Matrix, c: Matrix, lam: float) -> Matrix:
     if level <= lam / 2:
         return z
     barred[active[0]] = True
-    L = np.zeros((min(k, _MAX_ACTIVE), min(k, _MAX_ACTIVE)))
+    L = np.zeros((32, 32))
     _extend_cholesky(L, Q, active, 0)
     for _ in range(8 * k):
         direction = _solve_cholesky(L, np.array([np.sign(slack[j]) for j in active]))
@@ -64,7 +62,7 @@ def homotopy(Q: Matrix, c: Matrix, lam: float) -> Matrix:
             _subtract(drift, -direction[place], Q[j])
 
         step, joins, leaves = level - lam / 2, -1, -1
-        for j in range(k if len(active) < len(L) else 0):
+        for j in range(k):
             for sign in (1.0, -1.0):
                 gap, closing = max(level - sign * slack[j], 0.0), 1 - sign * drift[j]
                 if gap < step * closing and closing > 1e-9 and not barred[j]:
@@ -85,6 +83,9 @@ def homotopy(Q: Matrix, c: Matrix, lam: float) -> Matrix:
                 if place >= leaves:
                     _extend_cholesky(L, Q, active, place)
         elif joins >= 0:
+            if len(active) == len(L):
+                full, L = L, np.zeros((2 * len(L), 2 * len(L)))
+                L[: len(full), : len(full)] = full
             active.append(joins)
             barred[joins] = True
             if not _extend_cholesky(L, Q, active, len(active) - 1):

@@ -9,7 +9,11 @@ class Experiment(NamedTuple):
 
 
 EXPERIMENTS = {
-    "sar": Experiment("sar:run", "The sar preset on MSTAR, under every protocol below"),
+    "sar-paper": Experiment("dang.paper:run", "Dang et al.'s Tables 3 to 5 and Figures 5 to 9"),
+    "sar-paper-sweep": Experiment("dang.sweep:run", "Their λ, C and γ, swept on training chips"),
+    "sar": Experiment(
+        "sar:run", "The sar preset on MSTAR, under each of the next twelve protocols"
+    ),
     "standard": Experiment("sar:run", "Ten classes, learned at 17° and tested at 15°"),
     "variants": Experiment("sar:run", "The same, with BMP2 and T72 variants in the test"),
     "eoc1": Experiment("sar:run", "Four classes, learned at 17° and tested at 30°"),
@@ -22,4 +26,6 @@ EXPERIMENTS = {
     "clutter": Experiment("sar:run", "Test chips with another class's clutter"),
     "calibration": Experiment("sar:run", "Confidence against accuracy"),
     "unknown": Experiment("sar:run", "Withheld vehicles, SLICY, speckle and blank chips"),
+    "optical": Experiment("optical:run", "The optical preset on UC Merced, split by image"),
+    "optical-paper": Experiment("sun:run", "Sun et al. on UC Merced, as published and by image"),
 }

@@ -1,0 +1,85 @@
+"""What the optical experiments share: class folders of images, their splits, and a lesson."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.model_selection import StratifiedGroupKFold
+from sklearn.utils import gen_batches
+
+from sarstream.errors import BadInput
+from sarstream.evaluation import folders
+from sarstream.evaluation.experiments.alterations import Image
+from sarstream.evaluation.experiments.study import Study
+from sarstream.evaluation.experiments.trials import Answers, Labels, read
+from sarstream.runtime.presets import Preset
+from sarstream.runtime.trainer import Trainer
+
+REPEATS = 10
+FOLDS = 5  # One of them is the test part: 80/20.
+QUICK_IMAGES = 10  # Of each class.
+
+Indices = NDArray[np.intp]
+Split = tuple[Indices, Indices]
+Describe = Callable[[Image], NDArray[np.float32]]  # An image's views, as (views, d).
+
+
+class Scenes(NamedTuple):
+    """One row for each view of each image."""
+
+    vectors: NDArray[np.float32]
+    labels: Labels
+    images: Labels  # A hash of the image's pixels, which its views and its exact copies share.
+
+    def by_image(self, seed: int) -> Split:
+        """Return training and test rows that have no image in common."""
+        _, first, groups = np.unique(self.images, return_index=True, return_inverse=True)
+        folds = StratifiedGroupKFold(FOLDS, shuffle=True, random_state=seed)
+        split: Split = next(folds.split(self.labels, self.labels, first[groups]))
+        return split
+
+
+def load(study: Study, describe: Describe) -> Scenes:
+    """Describe the images in the study's class folders."""
+    found = folders.find([study.data])
+    if found.failed:
+        raise BadInput("{}: {}".format(*found.failed[0]))
+    counts: Counter[str] = Counter()
+    entries = []
+    for path, label in ((chip.path, str(chip.label)) for chip in found.chips):
+        counts[label] += 1
+        if not study.quick or counts[label] <= QUICK_IMAGES:
+            entries.append((describe, path, label))
+    if len(counts) < 2 or min(counts.values()) < FOLDS:
+        raise BadInput(
+            f"{study.data} must hold two or more class folders of at least {FOLDS} images each. "
+            "Name the folder of UC Merced that holds agricultural/, airplane/ and so on."
+        )
+    study.report.note(f"{len(entries)} images of {len(counts)} classes.")
+    return Scenes(*map(np.concatenate, zip(*study.map(_rows, entries, "Describing"), strict=True)))
+
+
+def _rows(describe: Describe, path: Path, label: str) -> tuple[NDArray[Any], ...]:
+    image = read(path, radar=False)
+    views = describe(image)
+    return views, np.full(len(views), label), np.full(len(views), hashlib.sha256(image).hexdigest())
+
+
+def answer(preset: Preset, scenes: Scenes, split: Split, batch: int | None = None) -> Answers:
+    """Learn the training rows as the service would, `batch` at a time, and answer the test rows."""
+    train, test = split
+    trainer = Trainer(preset)
+    for part in gen_batches(len(train), batch or len(train)):
+        described = list(scenes.vectors[train[part], None].astype(np.float16))
+        trainer.add(range(part.start, part.stop), described, scenes.labels[train[part]].tolist())
+        model = trainer.retrain()
+    if model is None:
+        raise BadInput("The training part holds one class. Add class folders.")
+    chances, novelty = model.assess(scenes.vectors[test])
+    truth, predicted = scenes.labels[test], np.array(model.classes)[chances.argmax(axis=1)]
+    counts = np.array([model.counts.get(label, 0) for label in truth])
+    return Answers(scenes.images[test], truth, predicted, chances.max(axis=1), novelty, counts)
