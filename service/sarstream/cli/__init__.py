@@ -19,6 +19,7 @@ COMMANDS: list[str] = [
     "rebuild",
     "backup",
     "export",
+    "evaluate",
     "reproduce",
 ]
 

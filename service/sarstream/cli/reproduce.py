@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from sarstream.cli.output import say
+from sarstream.cli.serve import Overrides
 from sarstream.errors import BadInput
 from sarstream.evaluation.experiments import EXPERIMENTS
 
@@ -24,9 +26,7 @@ def reproduce(
     jobs: Annotated[
         int | None, typer.Option(min=1, help="Processes to run at once.", show_default="one a core")
     ] = None,
-    settings: Annotated[
-        Path | None, typer.Option(help="A TOML file that overrides the preset's settings.")
-    ] = None,
+    settings: Overrides = None,
 ) -> None:
     """Run a published protocol; write tables and plots."""
     if experiment not in EXPERIMENTS:
@@ -43,4 +43,4 @@ def reproduce(
     overrides = read_overrides(settings) if settings else {}
     report = Report(out / experiment, EXPERIMENTS[experiment].summary, Console())
     Study(experiment, data, report, quick, jobs or -1, repeats, overrides).run()
-    typer.echo(f"Wrote {report.folder / 'report.md'}, with its JSON and plots.")
+    say(f"Wrote {report.folder / 'report.md'}, with its JSON and plots.")

@@ -58,6 +58,11 @@ _PHOENIX = re.compile(r"[^.]+\.\d{3}")
 _PICTURE = re.compile(r"[^.].*\.(jpe?g|png|tiff?|bmp|npy|mat)", re.IGNORECASE)
 
 
+def training_split(test_split: str | None) -> str:
+    """Return the split that is learned for a test on `test_split`."""
+    return own if (own := f"{test_split}-train") in SPLITS else "train"
+
+
 def identify(folder: Path) -> View | None:
     """Return what a folder's chips show, if it is one of MSTAR's chip folders."""
     path = os.path.abspath(folder).replace(os.sep, "/").upper() + "/"  # noqa: PTH100

@@ -24,10 +24,7 @@ Results = dict[Trial, list[Answers]]
 def run(study: Study) -> None:
     """Run the protocol that the study names, or else all of them."""
     preset = load_preset("sar", study.overrides)
-    renderings = {
-        folder: "/".join(folder.relative_to(study.data).parts) or folder.resolve().name
-        for folder in mstar.renderings(study.data)
-    }
+    renderings = trials.renderings(study.data)
     chosen = _choose(study, renderings)
     plan = _plan(study.report, chosen, renderings)
     seeds, step = study.seeds(ORDERS), QUICK_STEP if study.quick else 1
@@ -129,7 +126,7 @@ def _plot(report: Report, name: str, figures: list[Figure], results: dict[str, R
     elif len(figures) == 1:
         for rendering, answers in runs.items():
             report.confusion(
-                f"{name}-{rendering.replace('/', '-')}",
+                f"{name}-{rendering}",
                 f"{name} on {rendering}, summed over the orders",
                 [a.truth for a in answers],
                 [a.predicted for a in answers],

@@ -14,6 +14,7 @@ from sarstream.evaluation import mstar
 from sarstream.evaluation.experiments.alterations import Alteration, Image, unchanged
 from sarstream.evaluation.stream import stream
 from sarstream.formats import decode
+from sarstream.runtime.model import Model
 from sarstream.runtime.presets import Preset
 
 BATCH = 250
@@ -81,23 +82,40 @@ def _batches(indices: NDArray[np.intp], seed: int) -> Batches:
     return np.array_split(order, -(-len(order) // BATCH))
 
 
-def load(chips: Chips, rendering: Path, step: int = 1) -> tuple[list[Image], list[str], Labels]:
+def renderings(data: Path) -> dict[Path, str]:
+    """Return the folder and the name of each rendering of MSTAR in `data`."""
+    return {
+        folder: "-".join(folder.relative_to(data).parts) or folder.resolve().name
+        for folder in mstar.renderings(data)
+    }
+
+
+def load(chips: Chips, rendering: Path, step: int = 1) -> tuple[list[Image], list[str], list[str]]:
     """Return the images, labels and names of one chip in `step`, the same in every rendering."""
     images, labels, names = [], [], []
     for path, label in mstar.select(chips.rendering or rendering, chips.split):
         name = f"{label}/{mstar.chip_name(path)}"
         if crc32(name.encode()) % step == 0:
-            images.append(_read(path))
+            images.append(read(path))
             labels.append(label)
             names.append(name)
-    return chips.alteration(images, labels, np.random.default_rng(0)), labels, np.array(names)
+    return chips.alteration(images, labels, np.random.default_rng(0)), labels, names
 
 
-def _read(path: Path) -> Image:
+def read(path: Path, *, radar: bool = True) -> Image:
     try:
-        return decode(path.read_bytes()).pixels
+        return decode(path.read_bytes(), radar=radar).pixels
     except (OSError, SarstreamError) as error:
         raise BadInput(f"{path}: {error}") from error
+
+
+def answer(
+    model: Model, vectors: NDArray[np.float32], truth: Sequence[str], names: Sequence[str]
+) -> Answers:
+    scores, novelty = model.assess(vectors)
+    predicted = np.array(model.classes)[scores.argmax(axis=1)]
+    counts = np.array([model.counts.get(label, 0) for label in truth])
+    return Answers(np.array(names), np.array(truth), predicted, scores.max(axis=1), novelty, counts)
 
 
 def sit(
@@ -109,19 +127,12 @@ def sit(
     results: dict[Trial, list[Answers]] = {trial: [] for trial in trials}
 
     @cache
-    def described(test: Chips) -> tuple[NDArray[np.float32], list[str], Labels]:
+    def described(test: Chips) -> tuple[NDArray[np.float32], list[str], list[str]]:
         images, truth, names = load(test, rendering, step)
         return models[-1].describe(images), truth, names
 
     for seed in seeds:
         models = list(stream(preset, images, labels, lesson.order(np.array(labels), seed), seed))
         for trial in trials:
-            model = models[trial.batch]
-            vectors, truth, names = described(trial.test)
-            scores, novelty = model.assess(vectors)
-            predicted = np.array(model.classes)[scores.argmax(axis=1)]
-            counts = np.array([model.counts.get(label, 0) for label in truth])
-            results[trial].append(
-                Answers(names, np.array(truth), predicted, scores.max(axis=1), novelty, counts)
-            )
+            results[trial].append(answer(models[trial.batch], *described(trial.test)))
     return results

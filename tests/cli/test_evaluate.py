@@ -1,0 +1,120 @@
+import json
+import shutil
+
+import numpy as np
+import pytest
+from PIL import Image
+from typer.testing import CliRunner
+
+from sarstream.cli import app
+from sarstream.evaluation import mstar
+from tests.evaluation.cds import class_folders, write_cds
+from tests.serving import serve
+
+
+@pytest.fixture(scope="module")
+def train(tmp_path_factory):
+    return class_folders(tmp_path_factory.mktemp("train"), 16, seed=0)
+
+
+@pytest.fixture
+def test(tmp_path):
+    return class_folders(tmp_path / "test", 6, seed=1)
+
+
+@pytest.fixture
+def evaluate(tmp_path):
+    """Run the command, and return its result and its JSON."""
+
+    def run(*args):
+        command = ["evaluate", *map(str, args), "--out", str(tmp_path)]
+        result = CliRunner().invoke(app, command, env={"SARSTREAM_URL": None})
+        report = tmp_path / "evaluate" / "report.json"
+        return result, json.loads((report.exists() and report.read_text("utf-8")) or "null")
+
+    return run
+
+
+def plant_copies(train, test):
+    """Copy three training chips among the tests: as they are, as .npy and as JPEG."""
+    first, second, third = sorted((train / "tank").iterdir())[:3]
+    shutil.copy(first, test / "tank" / "same.png")
+    with Image.open(second) as one, Image.open(third) as other:
+        np.save(test / "tank" / "scaled.npy", np.asarray(one) / 255)
+        other.save(test / "truck" / "lossy.jpg", quality=85)
+    return {str(test / name) for name in ("tank/same.png", "tank/scaled.npy", "truck/lossy.jpg")}
+
+
+def test_a_preset_trained_here_is_scored_without_copies(evaluate, train, test, tmp_path):
+    copies = plant_copies(train, test)
+    result, found = evaluate(test, "--train", train)
+
+    assert result.exit_code == 0, result.output
+    assert "Left out 3 of 21 test chips as copies" in result.output
+    assert found["copies"].keys() == copies
+    assert found["chips"] == np.sum(found["confusion"]["counts"]) == 18
+    assert found["accuracy"] == pytest.approx(100 * (1 - len(found["mistakes"]) / 18))
+    assert found["accuracy_by_class"].keys() == {"tank", "truck", "carrier"}
+    curve = found["learning_curve"]
+    assert curve["x"][-1] == 48 and len(curve["x"]) > 4
+    assert curve["series"]["accuracy"][-1] == found["accuracy"] > 70
+    assert len(list((tmp_path / "evaluate").glob("*.png"))) == 3
+
+
+def test_the_live_model_is_scored_as_it_answers(evaluate, train, test, tmp_path):
+    def files(root):
+        return [(path.read_bytes(), path.parent.name) for path in sorted(root.glob("*/*.png"))]
+
+    lessons, tests = files(train), files(test)
+    copies = plant_copies(train, test)
+    with serve(tmp_path / "data") as server:
+        early, _ = evaluate(test, "--url", server.url)
+        for start in range(3):
+            server.learn(lessons[start::3])
+        result, found = evaluate(test, "--url", server.url)
+        answers = server.classify(tests)
+
+    assert "no model yet" in str(early.exception)
+    assert result.exit_code == 0, result.output
+    right = [
+        p["label"] == label for p, (_, label) in zip(answers["predictions"], tests, strict=True)
+    ]
+    assert found["accuracy"] == pytest.approx(100 * np.mean(right))
+    assert found["version"] == answers["model_version"]
+    assert found["copies"].keys() == copies
+    assert found["learning_curve"]["x"] == [16, 32, 48]
+
+
+def test_bad_files_are_named_and_the_rest_is_scored(evaluate, train, test):
+    (test / "tank" / "cut.png").write_bytes(next((test / "tank").iterdir()).read_bytes()[:99])
+    (test / "tank" / "notes.txt").write_text("stray")
+    (test / "truck").rename(test / "TRUCK")
+    (test / "carrier").rename(test / "[b]戦車$")
+    result, found = evaluate(test, "--train", train, "--preset", "sar-paper")
+
+    assert result.exit_code == 1
+    assert "cut.png" in result.stderr and "notes.txt" in result.stderr
+    assert list(found["failed"]) == [str(test / "tank" / "cut.png")]
+    assert found["classes"]["truck"]["Tested"] == 6
+    assert found["classes"]["[b]戦車$"]["Learned"] == 0
+    assert "count as wrong: [b]戦車$" in result.stdout
+    assert found["accuracy"] == pytest.approx(found["accuracy_on_learned"] * 12 / 18)
+
+
+def test_an_mstar_split_brings_its_own_training_split(evaluate, tmp_path):
+    cds = write_cds(tmp_path / "cds", 2, views={*mstar.SPLITS["eoc1"], *mstar.SPLITS["eoc1-train"]})
+    result, found = evaluate(cds, "--split", "eoc1", "--train", cds)
+    assert result.exit_code == 0, result.output
+    assert {name: row["Learned"] for name, row in found["classes"].items()} == dict.fromkeys(
+        ["2S1", "BRDM_2", "T72", "ZSU_23_4"], 2
+    )
+
+
+def test_what_cannot_be_scored_is_refused_with_the_cause(evaluate, train, test):
+    def refusal(*args):
+        return str(evaluate(*args)[0].exception)
+
+    assert "either --url" in refusal(test)
+    assert "All 48 test chips are copies" in refusal(train, "--train", train)
+    assert "two classes" in refusal(test, "--train", train / "tank")
+    assert "no preset 'sonar'" in refusal(test, "--train", train, "--preset", "sonar")
