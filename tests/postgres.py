@@ -8,6 +8,7 @@ import tempfile
 from contextlib import contextmanager
 from pathlib import Path
 
+import psutil
 import psycopg
 
 from tests.needs import need
@@ -33,6 +34,10 @@ class Cluster:
 
     def crash(self):
         self._run("pg_ctl", "stop", "--mode=immediate")
+
+    def processes(self):
+        main = psutil.Process(int((self._data / "postmaster.pid").read_text().split()[0]))
+        return [main, *main.children()]
 
     def new_database(self):
         server, name = f"postgresql://test@127.0.0.1:{self._port}", next(self._names)

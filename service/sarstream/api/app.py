@@ -40,7 +40,7 @@ def create_app() -> ASGIApp:
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[dict[str, Service]]:
         service = Service(Database.open(settings.store), has_peers=settings.has_peers)
-        processes.warm_up(service.serving.preset)
+        processes.warm_up(service.serving.preset, learning=False)
         gc.freeze()  # a full collection would otherwise walk every imported module mid-request
         watching = asyncio.create_task(service.serving.watch())
         yield {"service": service}

@@ -140,8 +140,11 @@ class Learner:
     def _publish(self, now: State) -> bool:
         """Retrain and publish. Return whether more changes came meanwhile."""
         start = time.perf_counter()
+        self._trainer.fold()
+        folded = time.perf_counter()
         model = self._model = self._trainer.retrain()
-        self._retrain_seconds = time.perf_counter() - start
+        self._update_seconds += folded - start
+        self._retrain_seconds = time.perf_counter() - folded
         if model is None:
             if now.latest is not None or now.error:
                 with self._database.writing(self._lease) as connection:

@@ -47,7 +47,7 @@ def _learn(settings: Settings) -> None:
     database = Database.open(settings.store)
     with database.read() as connection:
         now = state.read(connection)
-    processes.warm_up(stored.preset(now))
+    processes.warm_up(stored.preset(now), learning=True)
     pause = 1.0
     while True:
         start = time.monotonic()

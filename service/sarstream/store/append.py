@@ -114,7 +114,7 @@ class _Group:
     def _fresh(self, request: Sequence[NewSample]) -> list[NewSample]:
         """Return the samples that are not duplicates, or refuse those that contradict the log."""
         fresh: dict[bytes, NewSample] = {}
-        conflicts = []
+        conflicts: list[tuple[str, dict[str, Any]]] = []
         for position, sample in enumerate(request):
             if twin := fresh.get(sample.sha256):
                 stored = _Stored(None, twin.label, twin.scale)

@@ -16,6 +16,6 @@ def copy(source: Database, target: Database) -> int:
         for table in metadata.sorted_tables:
             destination.execute(delete(table))
             query = select(table).execution_options(yield_per=16 if "data" in table.c else 2000)
-            for rows in origin.execute(query).mappings().partitions():
-                destination.execute(insert(table), rows)
+            for rows in origin.execute(query).partitions():
+                destination.execute(insert(table), [row._asdict() for row in rows])
         return sum(classes.counts(destination).values())

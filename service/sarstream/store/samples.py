@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, Row, and_, delete, func, select, true, update
 
@@ -23,7 +23,7 @@ class Sample:
     label: str
     name: str | None
     source: str | None
-    scale: str | None
+    scale: Literal["amplitude", "intensity", "db"] | None
     arrived: datetime
     sha256: str
     predicted: str | None

@@ -73,4 +73,5 @@ def fail(connection: Connection, error: str) -> None:
 
 
 def changed_at(connection: Connection, position: int) -> float | None:
-    return connection.scalar(select(t.changes.c.at).where(t.changes.c.position == position))
+    at: float | None = connection.scalar(select(t.changes.c.at).filter_by(position=position))
+    return at

@@ -94,8 +94,9 @@ def worth_keeping(created: Mapping[int, float], now: float) -> set[int]:
 
 
 def checkpoint(connection: Connection, fingerprint: str) -> bytes | None:
-    c = t.checkpoints.c
-    return connection.scalar(select(c.data).where(c.fingerprint == fingerprint))
+    query = select(t.checkpoints.c.data).filter_by(fingerprint=fingerprint)
+    data: bytes | None = connection.scalar(query)
+    return data
 
 
 def save_checkpoint(connection: Connection, fingerprint: str, data: bytes) -> None:

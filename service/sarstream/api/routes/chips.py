@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Annotated, NotRequired, TypeVar
+from typing import Annotated, NotRequired, TypeVar, cast
 from urllib.parse import parse_qs
 
 import msgspec
@@ -98,15 +98,12 @@ async def classify(request: Request, options: Annotated[ClassifyOptions, Query()
     service = service_of(request)
     chips = await bodies.chips(request, options.name)
     version, model = await service.serving.get(options.version)
-    whys = options.explain and await asyncio.to_thread(
-        service.review.explain, model, chips, options.scale
-    )
     predictions = await service.classifier.classify(model, chips, options.scale, options.top)
+    if options.explain:
+        whys = await asyncio.to_thread(service.review.explain, model, chips, options.scale)
+        for prediction, why in zip(predictions, whys, strict=True):
+            cast(Explained, prediction)["explanation"] = why
     metrics.count_predictions(predictions)
-    if whys:
-        predictions = [
-            Explained(**p, explanation=w) for p, w in zip(predictions, whys, strict=True)
-        ]
     return _json({"model_version": version, "predictions": predictions})
 
 

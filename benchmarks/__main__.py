@@ -1,0 +1,18 @@
+import subprocess
+import sys
+
+ALL = (
+    "service",
+    "learning",
+    "optical",
+    "formats",
+    "commands",
+    "replicas",
+    "growth",
+    "scale",
+    "soak",
+)
+
+for name in ALL:
+    print(f"\n== python -m benchmarks.{name}", flush=True)
+    subprocess.run([sys.executable, "-m", f"benchmarks.{name}"], check=True)

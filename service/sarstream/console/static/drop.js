@@ -1,0 +1,29 @@
+// The files in a drop, those inside folders included.
+
+import { byName } from "./format.js";
+
+/** Return { name, file } for each. Call it in the drop event itself: the items expire after it. */
+export async function droppedFiles({ items }) {
+  const found = [...items]
+    .filter((item) => item.kind === "file")
+    .map((item) => {
+      const entry = item.webkitGetAsEntry();
+      return entry?.isDirectory ? inside(entry) : plain(item.getAsFile());
+    });
+  return (await Promise.all(found)).flat();
+}
+
+export const plain = (file) => ({ name: file.name, file });
+
+async function inside(entry) {
+  if (entry.isFile) {
+    const file = await new Promise((resolve, reject) => entry.file(resolve, reject));
+    return { name: entry.fullPath.slice(1), file };
+  }
+  const reader = entry.createReader();
+  const read = () => new Promise((resolve, reject) => reader.readEntries(resolve, reject));
+  const entries = [];
+  for (let some; (some = await read()).length; ) entries.push(...some); // a hundred at a time
+  const visible = entries.filter(({ name }) => !name.startsWith("."));
+  return (await Promise.all(visible.sort((a, b) => byName(a.name, b.name)).map(inside))).flat();
+}

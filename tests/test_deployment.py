@@ -1,0 +1,88 @@
+"""The deployment files, checked by the programs that read them."""
+
+import shutil
+import ssl
+import subprocess
+from contextlib import suppress
+
+import httpx
+import pytest
+
+from tests.needs import ROOT, need
+from tests.serving import chips, free_port, serve, until
+
+
+def program(name):
+    return need(
+        shutil.which(name) or shutil.which(name, path="/usr/sbin"), f"{name} is not installed"
+    )
+
+
+def output(*command, **options):
+    done = subprocess.run(command, capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def test_compose_runs_one_container_unless_the_cluster_is_asked_for():
+    compose, listing = program("docker-compose"), ("config", "--services")
+    assert output(compose, *listing, cwd=ROOT).split() == ["sarstream"]
+    cluster = output(compose, "--profile", "cluster", *listing, cwd=ROOT).split()
+    assert {"postgres", "replica1", "replica2", "replica3", "balancer", "prometheus"} <= {*cluster}
+
+
+def test_promtool_accepts_the_configuration_and_its_rules():
+    promtool = program("promtool")
+    assert "SUCCESS" in output(
+        promtool, "check", "config", "--syntax-only", ROOT / "deploy/prometheus.yml"
+    )
+    assert "6 rules found" in output(promtool, "check", "rules", ROOT / "deploy/alerts.yml")
+
+
+@pytest.fixture
+def keyed(tmp_path):
+    with serve(tmp_path / "store", env={"SARSTREAM_WRITE_KEY": "k"}) as server:
+        yield server
+
+
+def test_nginx_with_tls_passes_over_a_dead_replica(keyed, tmp_path):
+    nginx, port, key, certificate = (
+        program("nginx"),
+        free_port(),
+        tmp_path / "key",
+        tmp_path / "crt",
+    )
+    subject = "-subj", "/CN=localhost", "-addext", "subjectAltName=IP:127.0.0.1"
+    output(
+        program("openssl"), "req", "-x509", "-nodes", "-keyout", key, "-out", certificate, *subject
+    )
+    site = (ROOT / "deploy/nginx.conf").read_text()
+    for replica, at in enumerate((free_port(), free_port(), keyed.port), 1):
+        site = site.replace(f"replica{replica}:8000", f"127.0.0.1:{at}")
+    tls = f"listen 127.0.0.1:{port} ssl; ssl_certificate {certificate}; ssl_certificate_key {key};"
+    scratch = "".join(
+        f"{n}_temp_path {n};" for n in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
+    )
+    (tmp_path / "nginx.conf").write_text(
+        "daemon off; master_process off; pid pid; events {} "
+        f"http {{ access_log off; {scratch} {site.replace('listen 8080;', tls)} }}"
+    )
+    trust = ssl.create_default_context(cafile=certificate)
+    client = httpx.Client(
+        base_url=f"https://127.0.0.1:{port}", verify=trust, trust_env=False, timeout=90
+    )
+
+    def post():
+        with suppress(httpx.ConnectError):
+            headers = {"authorization": "Bearer k"}
+            return client.post("/samples?label=a", content=chips(1)[0][0], headers=headers)
+
+    with (
+        subprocess.Popen([nginx, "-p", tmp_path, "-c", "nginx.conf", "-e", "log"]) as proxy,
+        client,
+    ):
+        try:
+            assert until(post).json()["samples"][0]["id"] == 1
+            assert client.get("/model").status_code == 401
+        finally:
+            proxy.terminate()
