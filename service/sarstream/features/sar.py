@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from sarstream.features.base import Images, Stateless, Vectors
-from sarstream.features.sar_sampling import Plane, kernel, kth_largest, length, resample, warp
+from sarstream.features.sar_sampling import Plane, kernel, kth_largest, length, part, resample, warp
 from sarstream.features.sar_target import OUTLINE, find_target
 
 WINDOW = 80  # Pixels cut around the target.
@@ -30,6 +30,12 @@ MASK, CELL_MASK = _fovea(GRID, 2), _fovea(CELLS, 5.5)
 
 Weight = Annotated[float, Field(ge=0, le=10)]
 View = tuple[Annotated[float, Field(ge=-180, le=180)], Annotated[float, Field(ge=0.5, le=2)], bool]
+# A steeper look shortens the ground in range, and a mirror shows a symmetric object's other side.
+VIEWS: tuple[View, ...] = (
+    (0.0, 0.9, False),
+    (0.0, 1.0, True),
+    *((turn, 1.0, mirror) for turn in (8.0, -8.0, 16.0, -16.0) for mirror in (False, True)),
+)
 
 
 class SarFeatures(Stateless):
@@ -46,13 +52,10 @@ class SarFeatures(Stateless):
 
     def __init__(
         self,
-        contrast: Annotated[float, Field(ge=0, le=1)] = 0.4,
-        edges: Weight = 1.2,
+        contrast: Annotated[float, Field(ge=0, le=1)] = 0.3,
+        edges: Weight = 1.4,
         outline: Weight = 0.6,
-        views: Annotated[tuple[View, ...], Field(max_length=64)] = (
-            (0.0, 1.0, True),
-            (0.0, 0.9, False),
-        ),
+        views: Annotated[tuple[View, ...], Field(max_length=64)] = VIEWS,
     ) -> None:
         self.contrast = contrast
         self.edges = edges
@@ -66,9 +69,10 @@ class SarFeatures(Stateless):
             describe(_plane(image), *weights, vectors[i])
         return vectors
 
-    def copies(self, image: NDArray[Any]) -> Vectors:
-        plane = _plane(image)
-        return self.transform([warp(plane, float(t), float(s), bool(m)) for t, s, m in self.views])
+    def copies(self, image: NDArray[Any], count: int | None = None) -> Vectors:
+        """Return the vectors of the first `count` views, or of all."""
+        plane, views = _plane(image), self.views[:count]
+        return self.transform([warp(plane, float(t), float(s), bool(m)) for t, s, m in views])
 
     def picture(self, vector: Vectors) -> Vectors:
         return np.asarray(vector[: GRID**2].reshape(GRID, GRID) / MASK)
@@ -95,7 +99,7 @@ def describe(image: Plane, contrast: float, edges: float, outline: float, vector
         vector[LENGTH - OUTLINE**2 + i] = outline * value
 
 
-@kernel
+@part
 def compress(window: Plane) -> float:
     """Clip the highlights and take a fourth root, in place. Return the highest tone.
 
@@ -108,13 +112,13 @@ def compress(window: Plane) -> float:
     return float(_tone(top))
 
 
-@kernel
+@part
 def _tone(level: np.float32) -> np.float32:
     root = np.sqrt(np.sqrt(level + np.float32(0.5)))
     return np.float32((root - np.float32(1.5**0.25)) * np.float32(2.5))
 
 
-@kernel
+@part
 def centroid(tones: Plane, peak: float) -> tuple[float, float]:
     """Return the centre of the target's body, in which a glint weighs no more than the rest."""
     middle = (WINDOW - 1) / 2
@@ -129,7 +133,7 @@ def centroid(tones: Plane, peak: float) -> tuple[float, float]:
     return middle + dy / mass, middle + dx / mass
 
 
-@kernel
+@part
 def put_picture(picture: Plane, contrast: float, out: Plane) -> None:
     """Write the picture, faded towards its rim and partly scaled to unit length."""
     tones, weights = picture.ravel(), MASK.ravel()
@@ -140,7 +144,7 @@ def put_picture(picture: Plane, contrast: float, out: Plane) -> None:
         out[i] = max(out[i] * scale + GROUND * weights[i], 0.0)
 
 
-@kernel
+@part
 def put_edges(picture: Plane, weight: float, out: Plane) -> None:
     """Write the strength of edges in each direction and cell, which outlasts small movements."""
     inner = GRID - 2

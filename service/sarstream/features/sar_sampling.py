@@ -4,13 +4,19 @@ import math
 
 import numpy as np
 from numba import njit
+from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 Plane = NDArray[np.float32]
-kernel = njit(nogil=True, cache=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz"})
+
+# A kernel is called from Python, and its parts are compiled into it. Numba's cache watches only the
+# kernel's own file: after editing a part in another, touch that one.
+_OPTIONS = {"error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz"}}
+kernel = njit(nogil=True, cache=True, **_OPTIONS)
+part = register_jitable(**_OPTIONS)
 
 
-@kernel
+@part
 def kth_largest(values: Plane, k: int) -> float:
     """Select among nonnegative values by bisecting their bits, which sort as they do."""
     bits, found = values.ravel().view(np.int32), np.zeros(1, np.int32)
@@ -23,7 +29,7 @@ def kth_largest(values: Plane, k: int) -> float:
     return float(found.view(np.float32)[0])
 
 
-@kernel
+@part
 def length(values: Plane) -> float:
     total = np.float32(0)
     for value in values.ravel():
@@ -31,7 +37,7 @@ def length(values: Plane) -> float:
     return math.sqrt(total)
 
 
-@kernel
+@part
 def resample(
     image: Plane, count: int, step: float, row: float, column: float, sigma: float
 ) -> Plane:
@@ -39,7 +45,7 @@ def resample(
     return _sample_rows(_sample_rows(image, count, step, row, sigma), count, step, column, sigma)
 
 
-@kernel
+@part
 def _sample_rows(image: Plane, count: int, step: float, centre: float, sigma: float) -> Plane:
     """Blend the rows into `count` new ones, and return those as columns. Outside is zero."""
     height, width = image.shape

@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from sarstream.features.sar_sampling import Plane, kernel, kth_largest, resample
+from sarstream.features.sar_sampling import Plane, kth_largest, part, resample
 
 BLOCK = 4  # The search runs on means of BLOCK × BLOCK pixels, in which speckle is small.
 BRIGHT = 1.8  # A block this many times the clutter begins to count as object.
@@ -15,7 +15,7 @@ REACH = 16.0  # Pixels: the least width of the bell under which the object is so
 OUTLINE = 12  # Cells a side, of 16 pixels each.
 
 
-@kernel
+@part
 def block_means(image: Plane) -> Plane:
     height, width = image.shape[0] // BLOCK, image.shape[1] // BLOCK
     means = np.zeros((max(height, 1), max(width, 1)), np.float32)
@@ -26,7 +26,7 @@ def block_means(image: Plane) -> Plane:
     return means
 
 
-@kernel
+@part
 def clutter_level(blocks: Plane) -> float:
     """Return the median of the blocks that hold data."""
     filled = 0
@@ -42,9 +42,9 @@ def clutter_level(blocks: Plane) -> float:
     return median / 6 if masked else median
 
 
-@kernel
+@part
 def brightness(blocks: Plane, least: float) -> Plane:
-    """Return how surely each block is part of an object: 0 at `least`, and 1 at half as much again."""
+    """Return how surely each block is object: 0 at `least`, and 1 at half as much again."""
     bright = np.empty(blocks.shape, np.float32)
     for i in range(blocks.shape[0]):
         for j in range(blocks.shape[1]):
@@ -52,7 +52,7 @@ def brightness(blocks: Plane, least: float) -> Plane:
     return bright
 
 
-@kernel
+@part
 def locate(bright: Plane) -> tuple[float, float, float]:
     """Return the row, column and r.m.s. radius, in pixels, of the object nearest the middle.
 
@@ -80,7 +80,7 @@ def locate(bright: Plane) -> tuple[float, float, float]:
     return (row + 0.5) * BLOCK - 0.5, (column + 0.5) * BLOCK - 0.5, radius * BLOCK
 
 
-@kernel
+@part
 def cut(image: Plane, row: float, column: float, size: int, clutter: float) -> Plane:
     """Return size × size pixels over the clutter. Beyond the chip and its data, they are 1."""
     window = np.ones((size, size), np.float32)
@@ -96,7 +96,7 @@ def cut(image: Plane, row: float, column: float, size: int, clutter: float) -> P
     return window
 
 
-@kernel
+@part
 def _data_span(line: Plane) -> tuple[int, int]:
     """Zeros that run to a row's end mark no data. Zeros within it are dark pixels."""
     start, stop = 0, len(line)
@@ -107,7 +107,7 @@ def _data_span(line: Plane) -> tuple[int, int]:
     return start, stop
 
 
-@kernel
+@part
 def find_target(image: Plane, size: int) -> tuple[Plane, Plane]:
     """Return a size × size window on the object, and its outline at a scale that never changes.
 
