@@ -100,7 +100,7 @@ def write(report: Report, rendering: str, runs: Sequence[Run], truth: Labels) ->
         ],
     )
 
-    methods = ["NMF", *TABLE_4]
+    methods = [*TABLE_4, "NMF"]
     report.lines(
         f"figure-5-{rendering}",
         f"Figure 5 on {rendering}: time to take in one more batch",

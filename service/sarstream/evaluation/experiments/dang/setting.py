@@ -17,7 +17,7 @@ from sarstream.runtime.presets import Preset
 
 TRAINING_CHIPS = 2747
 QUICK_STEP = 4
-L1_LAM = 1e-3  # λ for p = 1, from the sweep. The preset holds the one for p = ½.
+L1_LAM = 1e-2  # λ for p = 1, from the sweep. The preset holds the one for p = ½.
 
 
 class Samples(NamedTuple):
