@@ -16,6 +16,7 @@ CELLS = 10  # Cells a side in which edges are pooled.
 DIRECTIONS = 4
 LENGTH = GRID**2 + DIRECTIONS * CELLS**2 + OUTLINE**2
 HIGHLIGHTS = 110  # The brightest pixels, which are clipped: renderings differ most in them.
+STRONG = 3.0  # Times the clutter: speckle seldom reaches it.
 TYPICAL = 7.0  # The length of a vehicle's picture before it is scaled.
 GROUND = 0.07  # The clutter's level in the picture, which leaves room for shadows above zero.
 
@@ -105,8 +106,11 @@ def compress(window: Plane) -> float:
 
     Clutter comes out at 0, and shadow below it.
     """
-    top = np.float32(max(kth_largest(window[12:-12], HIGHLIGHTS), 3.0))
-    pixels = window.ravel()
+    pixels, area = window.ravel(), 0
+    for level in pixels:
+        area += level > STRONG
+    # A small object would be all highlights.
+    top = np.float32(max(kth_largest(window[12:-12], min(HIGHLIGHTS, 1 + area // 3)), STRONG))
     for i in range(len(pixels)):
         pixels[i] = _tone(min(pixels[i], top))
     return float(_tone(top))
