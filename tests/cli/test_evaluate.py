@@ -30,7 +30,7 @@ def evaluate(tmp_path):
         command = ["evaluate", *map(str, args), "--out", str(tmp_path)]
         result = CliRunner().invoke(app, command, env={"SARSTREAM_URL": None})
         report = tmp_path / "evaluate" / "report.json"
-        return result, json.loads((report.exists() and report.read_text("utf-8")) or "null")
+        return result, json.loads(report.read_text("utf-8")) if report.exists() else None
 
     return run
 

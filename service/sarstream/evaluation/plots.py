@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import matplotlib
 import numpy as np
@@ -62,7 +63,7 @@ def matrix(
         axes.imshow(shares, cmap="Blues", vmin=0, vmax=1, aspect="auto")
         axes.set(xlabel="Predicted class", ylabel="True class")
         if len(columns) <= MOST_NAMES:
-            slanted = {"rotation": 45, "rotation_mode": "anchor", "ha": "right"}
+            slanted: dict[str, Any] = {"rotation": 45, "rotation_mode": "anchor", "ha": "right"}
             axes.set_xticks(range(len(columns)), map(_legible, columns), **slanted)
             axes.set_yticks(range(len(rows)), map(_legible, rows))
         for row, column in np.argwhere(counts) if len(columns) <= MOST_COUNTS else ():

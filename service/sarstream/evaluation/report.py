@@ -6,6 +6,7 @@ import statistics
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import Any
 
 import numpy as np
@@ -65,7 +66,7 @@ class Report:
     def __init__(self, folder: Path, title: str, console: Console | None = None) -> None:
         try:
             folder.mkdir(parents=True, exist_ok=True)
-            (folder / "report.json").touch()
+            TemporaryFile(dir=folder).close()
         except OSError as error:
             raise BadInput(
                 f"Cannot write reports to {folder}: {error.strerror}. Name another with --out."

@@ -11,7 +11,7 @@ from sarstream.evaluation.experiments import EXPERIMENTS, measures, protocols, t
 from sarstream.evaluation.experiments.protocols import Figure
 from sarstream.evaluation.experiments.study import Study
 from sarstream.evaluation.experiments.trials import Answers, Lesson, Trial
-from sarstream.evaluation.report import Report, Spread
+from sarstream.evaluation.report import Cell, Report, Spread
 from sarstream.runtime.presets import load_preset
 
 ORDERS = 3
@@ -95,14 +95,16 @@ def _tabulate(
         _, measure, *used = figure
         return Spread.of(map(measure, *(found[trial] for trial in used)), DIGITS.get(measure, 2))
 
-    rows = [[f[0], *(measured(f, found) for found in results.values())] for f in figures]
+    rows: list[list[Cell]] = [
+        [f[0], *(measured(f, found) for found in results.values())] for f in figures
+    ]
     report.table(name, f"{name}: {EXPERIMENTS[name].summary}", ["Figure", *results], rows)
 
 
 def _plot(report: Report, name: str, figures: list[Figure], results: dict[str, Results]) -> None:
     """Plot the trial behind the protocol's first figure."""
-    _, measure, trial, *_ = figures[0]
-    runs = {rendering: found[trial] for rendering, found in results.items()}
+    _, measure, *used = figures[0]
+    runs = {rendering: found[used[0]] for rendering, found in results.items()}
     if measure is measures.calibration_error:
         shares = [1, 2, 5, 10, 20, 50, 100]
         series = {

@@ -52,7 +52,7 @@ def run(study: Study) -> None:
 def _repeat(preset: Preset, chips: Samples, variants: Samples, seed: int) -> tuple[Scores, Scores]:
     out = np.arange(len(chips.V)) // ARC % FOLDS == seed % FOLDS
     train = chips.take(~out).shuffled(seed)
-    held = Samples(*map(np.concatenate, zip(chips.take(out), variants, strict=True)))
+    held = Samples(np.r_[chips.V[out], variants.V], np.r_[chips.labels[out], variants.labels])
     first, bases = chips.scaled(SIZES[0]), factorisers(preset, seed)
 
     def streamed(basis: LpINMF) -> LpINMF:

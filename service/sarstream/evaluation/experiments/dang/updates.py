@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from sklearn.decomposition import IncrementalPCA
 
 from sarstream.evaluation.experiments.dang.setting import Samples, factorisers
-from sarstream.evaluation.report import Report, Spread
+from sarstream.evaluation.report import Cell, Report, Spread
 from sarstream.learning import LpINMF
 from sarstream.runtime.presets import Preset
 
@@ -91,13 +91,9 @@ def write(report: Report, rendering: str, runs: Sequence[Run]) -> None:
             xlabel="Chips added",
             ylabel="Sum over the atoms",
         )
-    report.table(
-        f"updates-{rendering}",
-        f"Figures 6 to 8 on {rendering}, in numbers",
-        ["Method", "CPU ms a chip", "VAE, first", "VAE, last", "RMSE, first", "RMSE, last"],
-        [["IPCA", times["IPCA"], None, None, None, None]]
-        + [
-            [method, times[method], *(Spread.of(found[:, at, i]) for i in (0, 1) for at in (0, -1))]
-            for method, found in errors.items()
-        ],
-    )
+    rows: list[list[Cell]] = [["IPCA", times["IPCA"], None, None, None, None]]
+    for method, found in errors.items():
+        ends = (Spread.of(found[:, at, error]) for error in (0, 1) for at in (0, -1))
+        rows.append([method, times[method], *ends])
+    header = ["Method", "CPU ms a chip", "VAE, first", "VAE, last", "RMSE, first", "RMSE, last"]
+    report.table(f"updates-{rendering}", f"Figures 6 to 8 on {rendering}, in numbers", header, rows)
