@@ -1,4 +1,4 @@
-"""Class scores as probabilities, by temperature scaling."""
+"""Class scores as probabilities, by temperature scaling, with a head start for rare classes."""
 
 from typing import Any
 
@@ -10,6 +10,16 @@ from scipy.special import log_softmax
 
 PRIOR_SLOPE = 2.0  # Without evidence, a lead of 1 in score means odds of about 7 to 1.
 PRIOR_WEIGHT = 2.0  # The precision of a normal prior on the slope's logarithm.
+HALF_GROWN = 20  # The chips at which a class's head start has fallen to half.
+
+
+def head_starts(counts: NDArray[Any], most: float) -> NDArray[np.float32]:
+    """Return what to add to each class's score.
+
+    A few chips cover a small part of their class, so a classifier gives the rest to its larger
+    neighbours, however the training errors are weighted. Classes of equal size start level.
+    """
+    return np.asarray(most / (1 + counts / HALF_GROWN), np.float32)
 
 
 def fit_slope(scores: NDArray[Any], y: NDArray[Any]) -> float:
@@ -28,12 +38,12 @@ def fit_slope(scores: NDArray[Any], y: NDArray[Any]) -> float:
 
 
 @njit(nogil=True, cache=True)
-def probabilities(scores: NDArray[Any], slope: float) -> NDArray[np.float64]:
-    """Return softmax(slope·scores), which ranks the classes as the scores do."""
-    result = np.empty(scores.shape)
+def probabilities(scores: NDArray[Any], starts: NDArray[Any], slope: float) -> NDArray[np.float64]:
+    """Return softmax(slope·(scores + starts))."""
+    result = (scores + starts).astype(np.float64)
     for i in range(len(scores)):
-        best = scores[i].max()
+        best = result[i].max()
         for k in range(scores.shape[1]):
-            result[i, k] = np.exp(slope * (scores[i, k] - best))
+            result[i, k] = np.exp(slope * (result[i, k] - best))
         result[i] /= result[i].sum()
     return result

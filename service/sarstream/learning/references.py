@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 
 from sarstream.learning.distances import squared_distances
 
-NEIGHBOURS = 3
 BLOCK = 128  # Points whose distances are held at a time.
 
 
@@ -36,16 +35,22 @@ class References:
             found.setdefault(int(self.ids[row]), max(float(distances[row]), 0) ** 0.5)
         return list(found.items())
 
-    def neighbours(self, points: NDArray[Any], ids: NDArray[Any]) -> NDArray[np.float32]:
-        """Return (n, K, NEIGHBOURS): rising distances to each class's nearest other samples.
+    def neighbours(
+        self, points: NDArray[Any], ids: NDArray[Any], count: int
+    ) -> NDArray[np.float32]:
+        """Return (n, K, count): rising distances to each class's nearest other samples.
 
         They are infinite where a class has too few.
         """
-        found = np.full((len(points), self.y.max() + 1, NEIGHBOURS), np.inf, np.float32)
+        found = np.full((len(points), self.y.max() + 1, count), np.inf, np.float32)
         for start in range(0, len(points), BLOCK):
             block = slice(start, start + BLOCK)
             _collect(self.distances(points[block]), ids[block], self.ids, self.y, found[block])
         return np.sqrt(np.maximum(found, 0))
+
+    def class_sizes(self) -> NDArray[np.intp]:
+        """Return how many samples of each class have a row here."""
+        return np.bincount(self.y[np.unique(self.ids, return_index=True)[1]])
 
     def arrays(self) -> dict[str, NDArray[Any]]:
         return dict(vars(self))

@@ -11,10 +11,11 @@ from numpy.typing import NDArray
 from typing_extensions import TypedDict
 
 from sarstream.errors import BadInput
-from sarstream.learning import novelty
 from sarstream.learning.calibration import probabilities
 from sarstream.learning.embedding import Embedding
+from sarstream.learning.novelty import Novelty
 from sarstream.learning.references import References
+from sarstream.learning.suspicion import suspicion
 from sarstream.runtime.archive import pack, unpack
 from sarstream.runtime.engines import ENGINES
 from sarstream.runtime.engines.base import Scorer
@@ -44,8 +45,9 @@ class Model:
     references: References
     support: int  # The scorer's support vectors are this many of the first references.
     scorer: Scorer
+    head_starts: NDArray[np.float32]
     slope: float
-    radius: float
+    novelty: Novelty
 
     @cached_property
     def classes(self) -> tuple[str, ...]:
@@ -64,10 +66,11 @@ class Model:
         if len(vectors) > BLOCK:
             blocks = [self.assess(vectors[i : i + BLOCK]) for i in range(0, len(vectors), BLOCK)]
             return np.vstack([p for p, _ in blocks]), np.hstack([n for _, n in blocks])
+        vectors = np.array(vectors, np.float32, order="C")
         distances = self.references.distances(self.embedding(vectors))
         scores = self.scorer.scores(distances[:, : self.support])
-        nearest = np.sqrt(np.maximum(distances.min(axis=1), 0))
-        return probabilities(scores, self.slope), nearest / self.radius
+        chances = probabilities(scores, self.head_starts, self.slope)
+        return chances, self.novelty(vectors, distances, scores)
 
     def predictions(self, vectors: NDArray[Any], top: int = 5) -> list[Prediction]:
         """Return an answer for each feature vector, with the `top` most probable classes."""
@@ -85,7 +88,7 @@ class Model:
             for order, row, distance in zip(
                 ranks,
                 chances.round(DIGITS).tolist(),
-                novelties.astype(float).round(DIGITS).tolist(),
+                novelties.round(DIGITS).tolist(),
                 strict=True,
             )
         ]
@@ -120,8 +123,8 @@ class Model:
             return np.empty(0), []
         index = {label: k for k, label in enumerate(self.classes)}
         y = np.array([index.get(label, -1) for label in labels])
-        neighbours = self.references.neighbours(self.embedding(vectors), np.array(ids, np.int64))
-        scores, suggested = novelty.suspicion(neighbours, y, self.radius)
+        points = self.embedding(vectors)
+        scores, suggested = suspicion(self.references, points, np.array(ids, np.int64), y)
         return scores, [self.classes[k] for k in suggested]
 
     def to_bytes(self) -> bytes:
@@ -130,13 +133,14 @@ class Model:
             "counts": self.counts,
             "support": self.support,
             "slope": self.slope,
-            "radius": self.radius,
+            "head_starts": self.head_starts.tolist(),
         }
         return pack(
             header,
             embedding=self.embedding.arrays(),
             references=self.references.arrays(),
             scorer=self.scorer.arrays(),
+            novelty=self.novelty.arrays(),
         )
 
     @classmethod
@@ -150,8 +154,9 @@ class Model:
                 References.from_arrays(parts["references"]),
                 header["support"],
                 ENGINES[preset.engine["kind"]].scorer_type.from_arrays(parts["scorer"]),
+                np.array(header["head_starts"], np.float32),
                 header["slope"],
-                header["radius"],
+                Novelty.from_arrays(parts["novelty"]),
             )
             # One answer proves that the parts fit together, and loads the compiled code.
             model.predictions(np.zeros((1, len(model.embedding.matrix)), np.float32))

@@ -1,7 +1,7 @@
 """The live samples, and the table of training rows that they make."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 VIEWS = 256  # The most rows that one sample can have: the chip, and its copies.
-CHUNK = 2048  # Rows to convert to float32 at a time.
 
 
 @dataclass(frozen=True)
@@ -112,7 +111,3 @@ def scramble(keys: NDArray[np.int64]) -> NDArray[np.float64]:
     x = (x ^ (x >> 30)) * 0xBF58476D1CE4E5B9
     x = (x ^ (x >> 27)) * 0x94D049BB133111EB
     return np.asarray((x >> 24) / 2**40)
-
-
-def chunks(index: NDArray[Any]) -> Iterator[NDArray[Any]]:
-    return (index[start : start + CHUNK] for start in range(0, len(index), CHUNK))

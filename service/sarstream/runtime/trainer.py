@@ -2,26 +2,24 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sarstream.errors import BadInput, DamagedModel
-from sarstream.learning import novelty
-from sarstream.learning.calibration import PRIOR_SLOPE, fit_slope
-from sarstream.learning.distances import lift, squared_distances
+from sarstream.learning.calibration import PRIOR_SLOPE, fit_slope, head_starts
+from sarstream.learning.distances import lift
 from sarstream.learning.embedding import Embedding
+from sarstream.learning.novelty import PRIOR_RADIUS, Novelty, fit_radius
 from sarstream.learning.references import References
 from sarstream.runtime.archive import pack, unpack
+from sarstream.runtime.held_out import held_out_scores
 from sarstream.runtime.model import Images, Model
 from sarstream.runtime.presets import Preset
-from sarstream.runtime.samples import VIEWS, Rows, Samples, chunks
+from sarstream.runtime.samples import VIEWS, Samples
+from sarstream.runtime.space import Space, empty_scenes
 
 FOLD_AT = 1024  # Chips that wait for the basis until a retrain, and the most folded in at once.
-FOLDS = 4
-HELD_OUT = 400  # Calibration takes folds until it has this many chips.
-JUDGED = 2000  # The most chips on which the slope and the radius are fitted.
 
 
 class Trainer:
@@ -38,16 +36,16 @@ class Trainer:
         """Start afresh, or from a checkpoint: then `add` every live sample again."""
         self.preset = preset
         self.features = preset.make_features()
+        self._voids = empty_scenes(self.features)
         self._samples = Samples()
         self._last_id = -1
         self._waiting: list[int] = []
         self._folded, self._folded_to = 0, -1
         self._support = 0
         # As of the last renewal: the space, the calibration, and who was in which class.
-        self._embedding: Embedding | None = None
-        self._slope, self._radius = PRIOR_SLOPE, novelty.PRIOR_RADIUS
+        self._space: Space | None = None
+        self._slope, self._radius = PRIOR_SLOPE, PRIOR_RADIUS
         self._census: dict[str, NDArray[np.int64]] = {}
-        self._keys, self._points = np.empty(0, np.int64), np.empty((0, 0), np.float32)
         if checkpoint is None:
             self.engine = preset.make_engine(seed, {})
         else:
@@ -119,30 +117,34 @@ class Trainer:
         rows = self._samples.rows()
         chips = rows.select(rows.original)
         census = {label: chips.ids[chips.y == k] for k, label in enumerate(rows.classes)}
-        embedding, renewing = self._embedding, self._outdated(census)
-        if embedding is None or renewing:
+        if self._space is None or self._outdated(census):
             # Should this retrain fail, the next must renew as well.
-            self._census, self._keys = {}, self._keys[:0]
-            embedding = self._embedding = self.engine.renew(rows)
-        points = self._embed(rows, embedding)
+            self._census, self._space = {}, None
+            self._space = Space(self.engine.renew(rows), self._voids)
+        points = self._space.place(rows)
         scorer, support = self.engine.fit(points, rows)
-        drawn = rows.spread(max(self.preset.training.max_references, len(census)))
+        training = self.preset.training
+        drawn = rows.spread(max(training.max_references, len(census)))
         kept = np.concatenate([support, np.setdiff1d(drawn, support)])
         references = References(lift(points[kept]), rows.ids[kept], rows.y[kept])
-        if renewing:
-            self._calibrate(points, rows, references)
+        starts = head_starts(rows.counts, training.head_start)
+        if not self._census:
+            held, scores = held_out_scores(self.engine, points, rows)
+            ids, y = rows.ids[held], rows.y[held]
+            self._slope = fit_slope(scores + starts, y)
+            self._radius = fit_radius(references, points[held], ids, y, scores, training.doubt)
             self._census = census
         self._support = len(support)
-        counts = dict(zip(rows.classes, rows.counts.tolist(), strict=True))
         return Model(
-            self.preset,
-            counts,
-            embedding,
-            references,
-            len(support),
-            scorer,
-            self._slope,
-            self._radius,
+            preset=self.preset,
+            counts=dict(zip(rows.classes, rows.counts.tolist(), strict=True)),
+            embedding=self._space.embedding,
+            references=references,
+            support=len(support),
+            scorer=scorer,
+            head_starts=starts,
+            slope=self._slope,
+            novelty=Novelty(self._radius, training.doubt, self._voids, self._space.clearings),
         )
 
     def figures(self) -> dict[str, float]:
@@ -161,7 +163,7 @@ class Trainer:
         return pack(
             header,
             engine=self.engine.arrays(),
-            embedding=self._embedding.arrays() if self._embedding else {},
+            embedding=self._space.embedding.arrays() if self._space else {},
             census={str(k): ids for k, ids in enumerate(self._census.values())},
         )
 
@@ -174,7 +176,7 @@ class Trainer:
             self._slope, self._radius = header["calibration"]
             self._census = {c: parts["census"][str(k)] for k, c in enumerate(header["classes"])}
             if self._census:
-                self._embedding = Embedding.from_arrays(parts["embedding"])
+                self._space = Space(Embedding.from_arrays(parts["embedding"]), self._voids)
 
     def fold(self) -> None:
         """Update the basis with the chips that wait. A retrain begins with this."""
@@ -192,33 +194,3 @@ class Trainer:
             for label in {*census, *self._census}
         )
         return changed > self.preset.training.renew_after * sum(map(len, self._census.values()))
-
-    def _embed(self, rows: Rows, embedding: Embedding) -> NDArray[np.float32]:
-        """Return every row's point, projecting only those that are new to this embedding."""
-        points = np.empty((len(rows), len(embedding.offset)), np.float32)
-        known = np.isin(rows.keys, self._keys, assume_unique=True)
-        if known.any():
-            points[known] = self._points[np.searchsorted(self._keys, rows.keys[known])]
-        for index in chunks(np.flatnonzero(~known)):
-            points[index] = embedding(rows.vectors(index))
-        self._keys, self._points = rows.keys, points
-        return points
-
-    def _calibrate(self, points: NDArray[Any], rows: Rows, references: References) -> None:
-        """Fit the slope on chips held out with their copies, and the radius on neighbours."""
-        chips = np.flatnonzero(rows.original)
-        scores, truth = [np.empty((0, len(rows.classes)))], [chips[:0]]
-        for fold in range(FOLDS):
-            turn = rows.turn[chips]
-            held = chips[(turn % FOLDS == fold) & (rows.counts[rows.y[chips]] > 1)]
-            held = held[np.argsort(rows.turn[held], kind="stable")[:JUDGED]]
-            if len(held) and sum(map(len, truth)) < HELD_OUT:
-                kept = ~np.isin(rows.ids, rows.ids[held])
-                rest = points[kept]
-                scorer, support = self.engine.fit(rest, rows.select(kept), trial=True)
-                scores.append(scorer.scores(squared_distances(points[held], lift(rest[support]))))
-                truth.append(rows.y[held])
-        self._slope = fit_slope(np.vstack(scores), np.hstack(truth))
-        judged = rows.spread(JUDGED)
-        neighbours = references.neighbours(points[judged], rows.ids[judged])
-        self._radius = novelty.fit_radius(neighbours, rows.y[judged])

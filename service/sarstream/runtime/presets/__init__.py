@@ -27,6 +27,8 @@ class Training(Settings):
 
     copies_until: int = Field(400, ge=0)
     renew_after: float = Field(0.1, ge=0)
+    head_start: float = Field(1.2, ge=0, le=10)
+    doubt: float = Field(0.5, ge=0, le=10)
     max_references: int = Field(4096, ge=1, le=1_000_000)
 
 
