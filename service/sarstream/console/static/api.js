@@ -16,9 +16,14 @@ class Problem extends Error {
 export async function send(method, path, { query = {}, json, body, key = storedKey() } = {}) {
   const given = Object.entries(query).filter(([, value]) => value != null && value !== "");
   const headers = json ? { "Content-Type": "application/json" } : {};
-  if (key) headers.Authorization = `Bearer ${String.fromCharCode(...new TextEncoder().encode(key))}`;
+  if (key)
+    headers.Authorization = `Bearer ${String.fromCharCode(...new TextEncoder().encode(key))}`;
   const url = given.length ? `${path}?${new URLSearchParams(given)}` : path;
-  const answer = await fetch(url, { method, headers, body: json ? JSON.stringify(json) : body }).catch(() => {
+  const answer = await fetch(url, {
+    method,
+    headers,
+    body: json ? JSON.stringify(json) : body,
+  }).catch(() => {
     throw new Problem(0, { detail: "The service does not answer. Check that it is running." });
   });
   if (answer.ok) return answer;

@@ -10,12 +10,14 @@ export async function relabelAll(filter) {
   const { samples, query, conditions } = await survey(filter);
   const isRename = Object.keys(filter).join() === "label"; // the API needs `label` alone for that
   const input = labelInput({});
-  const hint = isRename && h("p.muted", "A new label renames the class. A known one merges the two.");
+  const hint =
+    isRename && h("p.muted", "A new label renames the class. A known one merges the two.");
   const done = await confirm({
     title: `Relabel ${samples}?`,
     body: [conditions, field("New label", input), hint],
     verb: "Relabel",
-    action: () => call("PATCH", "samples", { query: isRename ? filter : query, json: { label: input.value } }),
+    action: () =>
+      call("PATCH", "samples", { query: isRename ? filter : query, json: { label: input.value } }),
   });
   if (done) toast([`Relabelled ${count(done.changed, "sample")} as `, named(input.value)]);
   return done && input.value.trim();
@@ -48,6 +50,9 @@ async function survey(filter) {
   return {
     samples: count(total, "sample"),
     query: { ...filter, until: until < counted ? until : counted },
-    conditions: h("dl", facts.map(([name, value]) => [h("dt", name), h("dd", h("bdi", value))])),
+    conditions: h(
+      "dl",
+      facts.map(([name, value]) => [h("dt", name), h("dd", h("bdi", value))]),
+    ),
   };
 }

@@ -32,7 +32,10 @@ async function classify(batch) {
   const body = new FormData();
   for (const { blob } of batch) body.append("files", blob, "file");
   try {
-    const answer = await call("POST", "classify", { query: { explain: true, scale: batch[0].scale }, body });
+    const answer = await call("POST", "classify", {
+      query: { explain: true, scale: batch[0].scale },
+      body,
+    });
     if (answer.predictions.length !== batch.length) {
       throw new Error("The page cannot take this stack apart. Save it again with numpy.save.");
     }
@@ -42,7 +45,8 @@ async function classify(batch) {
     });
   } catch (problem) {
     // One bad file fails a whole request, so each then gets a request of its own.
-    if (batch.length > 1 && problem.status !== 401) for (const chip of batch) await classify([chip]);
+    if (batch.length > 1 && problem.status !== 401)
+      for (const chip of batch) await classify([chip]);
     else for (const chip of batch) chip.error = problem.message.replace(/^file \(chip \d+\): /, "");
   }
 }
@@ -60,6 +64,7 @@ export async function store({ name, blob, scale }, label) {
     },
   );
   if (!found.duplicate) return found;
-  const now = found.label === label ? found : await call("PATCH", `samples/${found.id}`, { json: { label } });
+  const now =
+    found.label === label ? found : await call("PATCH", `samples/${found.id}`, { json: { label } });
   return { id: now.id, label: now.label, was: found.label };
 }

@@ -10,18 +10,33 @@ import { refresh } from "./status.js";
 import { welcome } from "./welcome.js";
 
 const PAGE = 20;
-const SCALES = { "": "As the file says", amplitude: "Amplitude", intensity: "Intensity", db: "Decibels" };
+const SCALES = {
+  "": "As the file says",
+  amplitude: "Amplitude",
+  intensity: "Intensity",
+  db: "Decibels",
+};
 const LISTS = {
   All: (chips) => chips.filter((chip) => !isWaiting(chip)),
   "Least confident first": (chips) =>
-    chips.filter((chip) => chip.prediction).sort((a, b) => a.prediction.confidence - b.prediction.confidence),
+    chips
+      .filter((chip) => chip.prediction)
+      .sort((a, b) => a.prediction.confidence - b.prediction.confidence),
   Unknown: (chips) => chips.filter((chip) => chip.prediction?.unknown),
   "Not classified": (chips) => chips.filter((chip) => chip.error),
 };
-const KEYS = [["Enter", "confirm"], ["1–5", "choose a class"], ["L", "type a label"], ["↑ ↓", "move"]];
+const KEYS = [
+  ["Enter", "confirm"],
+  ["1–5", "choose a class"],
+  ["L", "type a label"],
+  ["↑ ↓", "move"],
+];
 
 export function classifyView() {
-  let chips = [], page = 0, isBusy = false, isRadar = true;
+  let chips = [],
+    page = 0,
+    isBusy = false,
+    isRadar = true;
 
   const start = welcome();
   const scale = choice(SCALES);
@@ -29,21 +44,51 @@ export function classifyView() {
   const choose = h("button.primary", { onclick: () => picker.click() }, "Choose files");
   const zone = h(
     "section.dropzone",
-    h("div", h("h2", "Drop chips or folders here"), h("p.muted", "JPEG, PNG, TIFF, BMP, .npy and its stacks, MATLAB, Phoenix or SICD")),
+    h(
+      "div",
+      h("h2", "Drop chips or folders here"),
+      h("p.muted", "JPEG, PNG, TIFF, BMP, .npy and its stacks, MATLAB, Phoenix or SICD"),
+    ),
     h("div.toolbar", field("Pixel scale", scale), choose, picker),
   );
   const summary = h("p.summary");
   const progress = h("progress", { "aria-label": "Chips classified" });
-  const shown = h("select", { "aria-label": "Show", onchange: () => turnTo(0) }, Object.keys(LISTS).map((name) => h("option", name)));
-  const retry = h("button", { onclick: tryAgain, title: "Send the chips that were not classified again, with the pixel scale chosen above" }, "Try again");
+  const shown = h(
+    "select",
+    { "aria-label": "Show", onchange: () => turnTo(0) },
+    Object.keys(LISTS).map((name) => h("option", name)),
+  );
+  const retry = h(
+    "button",
+    {
+      onclick: tryAgain,
+      title: "Send the chips that were not classified again, with the pixel scale chosen above",
+    },
+    "Try again",
+  );
   const list = h("div.stack");
   const pages = pager((step) => turnTo(page + step)[0].focus());
   const results = h(
     "section.stack",
     { hidden: true, "aria-label": "Results" },
-    h("div.toolbar", summary, progress, retry, shown, h("button", { onclick: download }, "Download CSV"), h("button", { onclick: clear }, "Clear")),
+    h(
+      "div.toolbar",
+      summary,
+      progress,
+      retry,
+      shown,
+      h("button", { onclick: download }, "Download CSV"),
+      h("button", { onclick: clear }, "Clear"),
+    ),
     list,
-    h("div.foot", h("p.keys", KEYS.map(([key, does]) => h("span", h("kbd", key), does))), pages.element),
+    h(
+      "div.foot",
+      h(
+        "p.keys",
+        KEYS.map(([key, does]) => h("span", h("kbd", key), does)),
+      ),
+      pages.element,
+    ),
   );
   const element = h("div.stack.classify", start.element, zone, results);
 
@@ -105,8 +150,7 @@ export function classifyView() {
     while (chips.some(isWaiting)) {
       await classifySome(chips);
       draw();
-      const isIdle = [document.body, choose].includes(document.activeElement);
-      if (first && isIdle) focus(first);
+      if (first && !document.activeElement.closest("input, dialog")) focus(first);
       first = undefined;
     }
     isBusy = false;
@@ -133,9 +177,19 @@ export function classifyView() {
   }
 
   function download() {
-    const header = "file chip label confidence unknown novelty model_version stored_label sample_id error";
+    const header =
+      "file chip label confidence unknown novelty model_version stored_label sample_id error";
     const rows = listed().map(({ name, index, prediction: p, version, stored, error }) => [
-      name, index, p?.label, p?.confidence, p?.unknown, p?.novelty, version, stored?.label, stored?.id, error,
+      name,
+      index,
+      p?.label,
+      p?.confidence,
+      p?.unknown,
+      p?.novelty,
+      version,
+      stored?.label,
+      stored?.id,
+      error,
     ]);
     save(csv([header.split(" "), ...rows]), "predictions.csv");
   }

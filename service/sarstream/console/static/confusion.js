@@ -7,10 +7,14 @@ const MAX_NAMED = 24; // classes that have room for their names and counts
 const MISTAKES = 5;
 
 export function confusionMatrix(outcomes) {
-  if (!outcomes.length) return h("p.empty", "It fills when labelled chips arrive after the first model.");
-  const labels = [...new Set(outcomes.flatMap(({ label, predicted }) => [label, predicted]))].sort(byName);
+  if (!outcomes.length)
+    return h("p.empty", "It fills when labelled chips arrive after the first model.");
+  const labels = [...new Set(outcomes.flatMap(({ label, predicted }) => [label, predicted]))].sort(
+    byName,
+  );
   const totals = new Map();
-  for (const outcome of outcomes) totals.set(outcome.label, (totals.get(outcome.label) ?? 0) + outcome.count);
+  for (const outcome of outcomes)
+    totals.set(outcome.label, (totals.get(outcome.label) ?? 0) + outcome.count);
   const isNamed = labels.length <= MAX_NAMED;
 
   const cell = ({ label, predicted, count: n }) => {
@@ -21,21 +25,43 @@ export function confusionMatrix(outcomes) {
       "--column": labels.indexOf(predicted) + 1,
       "--share": share,
     };
-    return h(`span.${label === predicted ? "right" : "wrong"}.${share > 0.6 ? "strong" : "weak"}`, attributes, isNamed && n);
+    return h(
+      `span.${label === predicted ? "right" : "wrong"}.${share > 0.6 ? "strong" : "weak"}`,
+      attributes,
+      isNamed && n,
+    );
   };
   const matrix = h(
     isNamed ? "div.matrix" : "div.matrix.dense",
-    { "--n": labels.length, role: "img", "aria-label": `Confusion matrix of ${labels.length} classes` },
-    isNamed && [h("div.rows", labels.map(named)), h("div.columns", labels.map((label) => h("span", named(label))))],
+    {
+      "--n": labels.length,
+      role: "img",
+      "aria-label": `Confusion matrix of ${labels.length} classes`,
+    },
+    isNamed && [
+      h("div.rows", labels.map(named)),
+      h(
+        "div.columns",
+        labels.map((label) => h("span", named(label))),
+      ),
+    ],
     h("div.cells", outcomes.map(cell)),
   );
   return [matrix, mistakes(outcomes)];
 }
 
 function mistakes(outcomes) {
-  const wrong = outcomes.filter(({ label, predicted }) => label !== predicted).sort((a, b) => b.count - a.count);
+  const wrong = outcomes
+    .filter(({ label, predicted }) => label !== predicted)
+    .sort((a, b) => b.count - a.count);
   const item = ({ label, predicted, count: n }) =>
-    h("li", h("span.figure", number(n)), named(label), h("span.muted", "taken for"), named(predicted));
+    h(
+      "li",
+      h("span.figure", number(n)),
+      named(label),
+      h("span.muted", "taken for"),
+      named(predicted),
+    );
   return wrong.length
     ? h("div", h("h4", "Commonest mistakes"), h("ul.mistakes", wrong.slice(0, MISTAKES).map(item)))
     : h("p.muted", "No mistakes.");

@@ -23,7 +23,11 @@ export function modal(title, content, selector = "dialog") {
 /** Ask before `action` runs. Resolves to its result, or to undefined if the user backs out. */
 export function confirm({ title, body, verb, action, danger = false }) {
   return modal(title, (close) => {
-    const cancel = h("button", { type: "button", onclick: () => close(), autofocus: danger }, "Cancel");
+    const cancel = h(
+      "button",
+      { type: "button", onclick: () => close(), autofocus: danger },
+      "Cancel",
+    );
     const button = h(danger ? "button.primary.danger" : "button.primary", verb);
     const submit = async () => {
       if (button.ariaDisabled) return;

@@ -58,7 +58,11 @@ export const named = (text) => h("bdi.name", { title: text }, text);
 export const field = (caption, control) => h("label.field", h("span", caption), control);
 
 export const choice = (options, attributes = {}) =>
-  h("select", attributes, Object.entries(options).map(([value, text]) => h("option", { value }, text)));
+  h(
+    "select",
+    attributes,
+    Object.entries(options).map(([value, text]) => h("option", { value }, text)),
+  );
 
 export const labelInput = (attributes) =>
   h("input", { list: "labels", dir: "auto", required: true, autocomplete: "off", ...attributes });
@@ -71,7 +75,8 @@ export const shortcuts = (actions) => (event) => {
   const action = actions[event.key.length === 1 ? event.key.toLowerCase() : event.key];
   const pressesButton = event.key === "Enter" && event.target.matches("button");
   const isTyping = event.target.matches("input");
-  if (!action || pressesButton || isTyping || event.ctrlKey || event.metaKey || event.altKey) return;
+  if (!action || pressesButton || isTyping || event.ctrlKey || event.metaKey || event.altKey)
+    return;
   event.preventDefault();
   if (!event.repeat || event.key.startsWith("Arrow")) return action();
 };

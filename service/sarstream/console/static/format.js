@@ -2,7 +2,8 @@
 
 export const number = (value) => value.toLocaleString("en");
 
-export const count = (value, one, many = `${one}s`) => `${number(value)} ${value === 1 ? one : many}`;
+export const count = (value, one, many = `${one}s`) =>
+  `${number(value)} ${value === 1 ? one : many}`;
 
 /** Rounded down, so that only certainty reads as 100%. */
 export const percent = (share) =>

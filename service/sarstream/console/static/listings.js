@@ -24,7 +24,9 @@ export function bySuspicion({ label, source, since, until }) {
   let ranked;
   return async (page) => {
     ranked ??= (await get("samples/suspects", { limit: SUSPECTS })).samples.filter(matches);
-    const samples = ranked.slice(page * PAGE, (page + 1) * PAGE).filter((sample) => !sample.isDeleted);
+    const samples = ranked
+      .slice(page * PAGE, (page + 1) * PAGE)
+      .filter((sample) => !sample.isDeleted);
     return { samples, total: ranked.length, hasNext: ranked.length > (page + 1) * PAGE };
   };
 }

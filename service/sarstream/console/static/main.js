@@ -32,7 +32,12 @@ function route() {
 }
 
 const showState = whenChanged((text, tone) => fill($("#state"), h(`span.dot.${tone}`), text));
-const showLabels = whenChanged((all) => fill($("#labels"), all.map((value) => h("option", { value }))));
+const showLabels = whenChanged((all) =>
+  fill(
+    $("#labels"),
+    all.map((value) => h("option", { value })),
+  ),
+);
 const showTrouble = whenChanged((text) => (fill($("#trouble"), text).hidden = !text));
 const showKey = whenChanged((text) => (fill($("#key"), text).hidden = !text));
 
@@ -43,7 +48,10 @@ function show({ preset, version, pinned, samples, pending, classes, error }) {
     count(samples, "sample"),
     pending && classes.size > 1 && `learning ${number(pending)}`,
   ];
-  showState(parts.filter(Boolean).join(" · "), pinned || error || version === null ? "warn" : "good");
+  showState(
+    parts.filter(Boolean).join(" · "),
+    pinned || error || version === null ? "warn" : "good",
+  );
   showLabels([...classes.keys()]);
   showTrouble(error && `The learner failed: ${error}`);
 }

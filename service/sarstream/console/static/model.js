@@ -12,15 +12,31 @@ const HISTORY = 1000; // versions in the chart
 const BASIS_MS = 15_000; // between pictures of the basis while chips stream in
 
 export function modelView() {
-  let status, history = [], kept = [], fetched, isBusy = false;
-  let basisVersion, basisDue = 0;
+  let status,
+    history = [],
+    kept = [],
+    fetched,
+    isBusy = false;
+  let basisVersion,
+    basisDue = 0;
 
   const start = welcome();
   const table = versionTable();
-  const [tiles, chart, matrix, bars, atoms] = ["dl.tiles", "div", "div.stack", "div.bars.scroll", "div.atoms.scroll"].map((s) => h(s));
+  const [tiles, chart, matrix, bars, atoms] = [
+    "dl.tiles",
+    "div",
+    "div.stack",
+    "div.bars.scroll",
+    "div.atoms.scroll",
+  ].map((s) => h(s));
   const [pinText, basisNote] = [h("span"), h("span")];
-  const pinNotice = h("p.banner.warn", pinText, h("button", { onclick: () => setPin(null) }, "Serve the latest"));
-  const panel = (title, note, content) => h("section.panel.stack", h("div", h("h2", title), h("p.muted", note)), content);
+  const pinNotice = h(
+    "p.banner.warn",
+    pinText,
+    h("button", { onclick: () => setPin(null) }, "Serve the latest"),
+  );
+  const panel = (title, note, content) =>
+    h("section.panel.stack", h("div", h("h2", title), h("p.muted", note)), content);
   const basis = panel("Basis", basisNote, atoms);
   const board = h(
     "div.stack",
@@ -36,25 +52,43 @@ export function modelView() {
       ),
       h(
         "div.stack",
-        panel("Confusion matrix", "Recent samples: their labels in rows, the model's answers in columns.", matrix),
+        panel(
+          "Confusion matrix",
+          "Recent samples: their labels in rows, the model's answers in columns.",
+          matrix,
+        ),
         panel("Samples by class", "Choose a class to see its chips.", bars),
       ),
     ),
   );
 
   const showTiles = whenChanged((figures) =>
-    fill(tiles, figures.map(([name, value]) => h("div.panel", h("dt", name), h("dd", value)))),
+    fill(
+      tiles,
+      figures.map(([name, value]) => h("div.panel", h("dt", name), h("dd", value))),
+    ),
   );
   const showMatrix = whenChanged((outcomes) => fill(matrix, confusionMatrix(outcomes)));
   const showBars = keyed(
     bars,
-    (label) => h("a", { href: `#samples?${new URLSearchParams({ label })}` }, named(label), h("span.bar"), h("span.figure")),
+    (label) =>
+      h(
+        "a",
+        { href: `#samples?${new URLSearchParams({ label })}` },
+        named(label),
+        h("span.bar"),
+        h("span.figure"),
+      ),
     (link, samples) => {
       link.style.setProperty("--share", samples / Math.max(...status.classes.values()));
       link.lastChild.textContent = number(samples);
     },
   );
-  const showAtoms = keyed(atoms, (i) => h("img.chip", { alt: `Atom ${i + 1}` }), (image, url) => (image.src = url));
+  const showAtoms = keyed(
+    atoms,
+    (i) => h("img.chip", { alt: `Atom ${i + 1}` }),
+    (image, url) => (image.src = url),
+  );
 
   async function fetchFigures({ latest }) {
     const news = Math.max(latest - (history.at(-1)?.version ?? 0), 0) + 10; // more may have come
@@ -75,7 +109,10 @@ export function modelView() {
     const found = await get("model/basis");
     const whole = preset.startsWith("sar") ? "chip" : "image's descriptor";
     [basisVersion, basisDue] = [version, Date.now() + BASIS_MS];
-    fill(basisNote, `Version ${found.model_version} rebuilds each ${whole} from these ${count(found.atoms.length, "atom")}.`);
+    fill(
+      basisNote,
+      `Version ${found.model_version} rebuilds each ${whole} from these ${count(found.atoms.length, "atom")}.`,
+    );
     showAtoms(new Map(found.atoms.entries()));
     basis.hidden = !found.atoms.length;
   }
@@ -86,7 +123,8 @@ export function modelView() {
       const state = [now.latest, now.version, now.accuracy].join();
       if (state !== fetched) await fetchFigures(now);
       fetched = state;
-      if (now.version !== basisVersion && (now.pinned || Date.now() > basisDue)) await fetchBasis(now);
+      if (now.version !== basisVersion && (now.pinned || Date.now() > basisDue))
+        await fetchBasis(now);
     } finally {
       isBusy = false;
     }

@@ -8,11 +8,24 @@ import { openSample } from "./sample.js";
 
 /** `move(step)` focuses a neighbouring result, and `changed()` follows each stored label. */
 export function resultRow(chip, { move, changed, isRadar }) {
-  const keys = { ArrowDown: () => move(1), ArrowUp: () => move(-1), j: () => move(1), k: () => move(-1) };
-  const row = h("article.panel.result", { tabindex: 0, "aria-label": chip.name, onkeydown: shortcuts(keys) });
+  const keys = {
+    ArrowDown: () => move(1),
+    ArrowUp: () => move(-1),
+    j: () => move(1),
+    k: () => move(-1),
+  };
+  const row = h("article.panel.result", {
+    tabindex: 0,
+    "aria-label": chip.name,
+    onkeydown: shortcuts(keys),
+  });
   if (chip.error) {
     row.classList.add("refused");
-    return fill(row, h("span.badge.bad", "Not classified"), h("div", origin(chip), h("p", chip.error)));
+    return fill(
+      row,
+      h("span.badge.bad", "Not classified"),
+      h("div", origin(chip), h("p", chip.error)),
+    );
   }
 
   const { label, unknown, explanation } = chip.prediction;
@@ -20,7 +33,7 @@ export function resultRow(chip, { move, changed, isRadar }) {
     ([a, p], [b, q]) => q - p || (b === label) - (a === label), // JSON puts keys such as "2" first
   );
   const outcome = h("p.outcome", { role: "status" });
-  const input = labelInput({ placeholder: "Another label", "aria-label": "Another label" });
+  const input = labelInput({ placeholder: "Other label", "aria-label": "Other label" });
   let saving = Promise.resolve();
 
   function choose(chosen) {
@@ -30,10 +43,14 @@ export function resultRow(chip, { move, changed, isRadar }) {
       chip.stored = await store(chip, chosen);
       input.value = "";
       fill(outcome, "✓ ", describe(chip.stored)).className = "outcome good";
-      scores.forEach((button, i) => (button.ariaPressed = String(ranked[i][0] === chip.stored.label)));
+      scores.forEach(
+        (button, i) => (button.ariaPressed = String(ranked[i][0] === chip.stored.label)),
+      );
       changed();
     });
-    saving = attempt.catch((problem) => (fill(outcome, `Not saved. ${problem.message}`).className = "outcome bad"));
+    saving = attempt.catch(
+      (problem) => (fill(outcome, `Not saved. ${problem.message}`).className = "outcome bad"),
+    );
     return attempt;
   }
   const chooseAndGoOn = (chosen) => {
@@ -56,13 +73,23 @@ export function resultRow(chip, { move, changed, isRadar }) {
   keys.Enter = unknown ? keys.l : keys[1];
   input.addEventListener("keydown", ({ key }) => key === "Escape" && row.focus());
 
-  const confirm = h(unknown ? "button" : "button.primary", { type: "button", onclick: () => choose(label) }, "Confirm");
+  const confirm = h(
+    unknown ? "button" : "button.primary",
+    { type: "button", onclick: () => choose(label) },
+    "Confirm",
+  );
   const correct = form("form", () => chooseAndGoOn(input.value), input, h("button", "Set"));
   row.classList.toggle("unknown", unknown);
   return fill(
     row,
     h("img.chip", { src: explanation.image, alt: "The chip" }),
-    h("div.verdict", origin(chip), verdict(chip.prediction), h("div.decide", confirm, correct), outcome),
+    h(
+      "div.verdict",
+      origin(chip),
+      verdict(chip.prediction),
+      h("div.decide", confirm, correct),
+      outcome,
+    ),
     h("div.scores", h("h4", "Top classes"), scores),
     h("div.why", reconstruction(explanation, isRadar), nearest(explanation)),
   );
@@ -70,14 +97,28 @@ export function resultRow(chip, { move, changed, isRadar }) {
 
 function origin({ name, index, scale }) {
   const notes = [index !== null && `chip ${index}`, scale && `read as ${scale}`].filter(Boolean);
-  return h("p.origin", named(name), notes.map((note) => h("span", `· ${note}`)));
+  return h(
+    "p.origin",
+    named(name),
+    notes.map((note) => h("span", `· ${note}`)),
+  );
 }
 
 function verdict({ label, confidence, unknown, novelty }) {
-  const measure = h("span", { title: "Above 1, a chip is unlike everything learned" }, `novelty ${novelty.toFixed(2)}`);
+  const measure = h(
+    "span",
+    { title: "Above 1, a chip is unlike everything learned" },
+    `novelty ${novelty.toFixed(2)}`,
+  );
   return unknown
-    ? [h("h3", h("span.badge.warn", "⚠ Unknown")), h("p.detail", h("span", "Closest to"), named(label), h("span", "·"), measure)]
-    : [h("h3", named(label)), h("p.detail", h("span", `${percent(confidence)} confident ·`), measure)];
+    ? [
+        h("h3", h("span.badge.warn", "⚠ Unknown")),
+        h("p.detail", h("span", "Closest to"), named(label), h("span", "·"), measure),
+      ]
+    : [
+        h("h3", named(label)),
+        h("p.detail", h("span", `${percent(confidence)} confident ·`), measure),
+      ];
 }
 
 function describe({ id, label, was }) {
@@ -87,8 +128,12 @@ function describe({ id, label, was }) {
 }
 
 function reconstruction({ seen, reconstruction }, isRadar) {
-  const figure = (src, caption) => h("figure", h("img.chip", { src, alt: "" }), h("figcaption", caption));
-  const pair = [figure(seen, isRadar ? "As seen" : "Descriptor"), figure(reconstruction, "Rebuilt")];
+  const figure = (src, caption) =>
+    h("figure", h("img.chip", { src, alt: "" }), h("figcaption", caption));
+  const pair = [
+    figure(seen, isRadar ? "As seen" : "Descriptor"),
+    figure(reconstruction, "Rebuilt"),
+  ];
   return seen && h("div", h("h4", "Reconstruction"), h("div.strip", pair));
 }
 
@@ -97,7 +142,16 @@ function nearest({ nearest }) {
     const caption = h("span.caption", named(label));
     const onchange = (sample) => fill(caption, sample ? named(sample.label) : "deleted");
     const title = `Sample ${id}, at a distance of ${distance.toPrecision(2)}`;
-    return h("button.bare", { title, onclick: () => openSample(id, onchange) }, picture(id), caption);
+    return h(
+      "button.bare",
+      { title, onclick: () => openSample(id, onchange) },
+      picture(id),
+      caption,
+    );
   };
-  return h("div.nearest", h("h4", "Nearest training chips"), h("div.strip", nearest.map(neighbour)));
+  return h(
+    "div.nearest",
+    h("h4", "Nearest training chips"),
+    h("div.strip", nearest.map(neighbour)),
+  );
 }

@@ -32,12 +32,19 @@ async function remove(id) {
 export async function openSample(id, onchange) {
   const sample = await get(`samples/${id}`);
   const content = (close) => {
-    const input = labelInput({ value: sample.label, autofocus: true, onfocus: () => input.select() });
+    const input = labelInput({
+      value: sample.label,
+      autofocus: true,
+      onfocus: () => input.select(),
+    });
     const button = (selector, text, onclick) => h(selector, { type: "button", onclick }, text);
     const href = `#samples?${new URLSearchParams({ source: sample.source })}`;
     const facts = [
       ["File", sample.name && h("bdi", sample.name)],
-      ["Source", sample.source && h("a", { href, onclick: () => close() }, h("bdi", sample.source))],
+      [
+        "Source",
+        sample.source && h("a", { href, onclick: () => close() }, h("bdi", sample.source)),
+      ],
       ["Arrived", moment(sample.arrived)],
       ["Pixel scale", sample.scale],
       ["First taken for", sample.predicted && h("bdi", sample.predicted)],
@@ -45,7 +52,10 @@ export async function openSample(id, onchange) {
     const details = form(
       "form.stack",
       async () => close(await relabel(id, input.value)),
-      h("dl", facts.map(([name, value]) => (value ? [h("dt", name), h("dd", value)] : null))),
+      h(
+        "dl",
+        facts.map(([name, value]) => (value ? [h("dt", name), h("dd", value)] : null)),
+      ),
       field("Label", input),
       h(
         "div.actions",
@@ -64,13 +74,23 @@ export async function openSample(id, onchange) {
 /** A card that keeps `sample` up to date. `ondelete(card)` follows the sample's deletion. */
 export function sampleCard(sample, ondelete) {
   const caption = h("span.caption");
-  const open = h("button.bare", { onclick: () => openSample(sample.id, show) }, picture(sample.id), caption);
+  const open = h(
+    "button.bare",
+    { onclick: () => openSample(sample.id, show) },
+    picture(sample.id),
+    caption,
+  );
   const isDoubted = () => sample.suspicion > SUSPECT;
   const accept = async () => {
     open.focus();
     if (isDoubted()) show(await relabel(sample.id, sample.suggested));
   };
-  const suggestion = h("button.suggestion", { onclick: accept }, h("span", "Change to"), named(sample.suggested));
+  const suggestion = h(
+    "button.suggestion",
+    { onclick: accept },
+    h("span", "Change to"),
+    named(sample.suggested),
+  );
   const keys = { a: accept, Delete: async () => (await remove(sample.id)) && show(null) };
   const card = h("li.card", { onkeydown: shortcuts(keys) });
 

@@ -12,7 +12,12 @@ const ORDERS = { newest: "Newest first", oldest: "Oldest first", suspect: "Suspe
 const ALL = ""; // the label that stands for every class
 
 export function samplesView() {
-  let filter, listing, page, total, status, loads = 0;
+  let filter,
+    listing,
+    page,
+    total,
+    status,
+    loads = 0;
   let label = ALL;
 
   const start = welcome();
@@ -35,7 +40,13 @@ export function samplesView() {
   const classList = h("div.classes");
   const showClasses = keyed(
     classList,
-    (name) => h("button.bare", { onclick: () => go(name) }, name ? named(name) : h("span.name", "All classes"), h("span.figure")),
+    (name) =>
+      h(
+        "button.bare",
+        { onclick: () => go(name) },
+        name ? named(name) : h("span.name", "All classes"),
+        h("span.figure"),
+      ),
     (button, [name, samples]) => {
       button.lastChild.textContent = number(samples);
       button.ariaCurrent = String(name === label);
@@ -46,7 +57,11 @@ export function samplesView() {
   const bulk = h(
     "div.toolbar",
     h("button", { onclick: async () => after(await relabelAll(filter)) }, "Relabel all…"),
-    h("button.danger", { onclick: async () => after((await deleteAll(filter)) && ALL) }, "Delete all…"),
+    h(
+      "button.danger",
+      { onclick: async () => after((await deleteAll(filter)) && label) },
+      "Delete all…",
+    ),
   );
   const arrows = {
     ArrowLeft: () => step(-1),
@@ -63,7 +78,13 @@ export function samplesView() {
   const browser = h(
     "div.browser",
     h("nav.panel", { "aria-label": "Classes" }, classList),
-    h("section.stack", filters, h("div.toolbar", h("div.title", heading, note), bulk), grid, pages.element),
+    h(
+      "section.stack",
+      filters,
+      h("div.toolbar", h("div.title", heading, note), bulk),
+      grid,
+      pages.element,
+    ),
   );
   const element = h("div.stack", start.element, browser);
 
@@ -75,16 +96,22 @@ export function samplesView() {
   }
 
   function go(name = label) {
-    const given = [["label", name], ...Object.entries(inputs).map(([key, { value }]) => [key, value])];
+    const given = [
+      ["label", name],
+      ...Object.entries(inputs).map(([key, { value }]) => [key, value]),
+    ];
     const query = new URLSearchParams(given.filter(([, value]) => value));
     if (location.hash === `#samples?${query}`) open(query);
     else location.hash = `samples?${query}`;
   }
 
+  /** After a change to many samples, follow them to their class, if that exists. */
   async function after(newLabel) {
     if (newLabel === undefined) return;
     await refresh();
-    const spelled = [...status.classes.keys()].find((name) => name.toLowerCase() === newLabel.toLowerCase());
+    const spelled = [...status.classes.keys()].find(
+      (name) => name.toLowerCase() === newLabel.toLowerCase(),
+    );
     go(label && (spelled ?? ALL));
   }
 
@@ -92,7 +119,9 @@ export function samplesView() {
     label = query.get("label") ?? ALL;
     for (const [key, input] of Object.entries(inputs)) input.value = query.get(key) ?? "";
     inputs.order.value ||= "newest";
-    const [since, until] = [inputs.since, inputs.until].map(({ value }) => value && new Date(value).toISOString());
+    const [since, until] = [inputs.since, inputs.until].map(
+      ({ value }) => value && new Date(value).toISOString(),
+    );
     const given = Object.entries({ label, source: inputs.source.value, since, until });
     filter = Object.fromEntries(given.filter(([, value]) => value));
     listing = isRanked() ? bySuspicion(filter) : byArrival(filter, inputs.order.value);
@@ -111,7 +140,10 @@ export function samplesView() {
     const found = await listing(wanted).catch((problem) => ({ problem, samples: [], total: 0 }));
     if (turn !== loads) return; // the user has asked for something else since
     [page, total] = [wanted, found.total];
-    fill(grid, found.samples.map((sample) => sampleCard(sample, (card) => drop(sample, card))));
+    fill(
+      grid,
+      found.samples.map((sample) => sampleCard(sample, (card) => drop(sample, card))),
+    );
     pages.show(page, found.hasNext, range(page * PAGE, found.samples.length, total));
     if (found.problem) fill(note, found.problem.message);
     else describe();
@@ -127,9 +159,10 @@ export function samplesView() {
 
   function describe() {
     const isFiltered = Object.keys(filter).length > 0;
-    const among = isFiltered && status.samples > SUSPECTS ? ` among the ${number(SUSPECTS)} most suspect` : "";
-    const order = ", the most suspect first. Marked ones lie nearer to another class than to their own.";
-    fill(note, count(total, "sample"), isRanked() && [among, total > 0 && order]);
+    const top = `${number(Math.min(SUSPECTS, status.samples))} most suspect samples.`;
+    const marks = total > 0 && " Marked ones look more like another class.";
+    if (isRanked()) fill(note, isFiltered ? `${number(total)} of the ` : "The ", top, marks);
+    else fill(note, count(total, "sample"));
     bulk.hidden = !total || !isFiltered || isRanked();
   }
 

@@ -19,7 +19,9 @@ export async function split(file) {
   const end = start + chips * size;
   if (!isStack || !chips || size < 64 || end > file.size) return [file];
 
-  const ofOne = header.replace(SHAPE, (shape) => shape.replace(/\d+/, (n) => "1".padStart(n.length)));
+  const ofOne = header.replace(SHAPE, (shape) =>
+    shape.replace(/\d+/, (n) => "1".padStart(n.length)),
+  );
   const prefix = Uint8Array.from(ofOne, (character) => character.charCodeAt(0));
   const values = /'fortran_order':\s*True/.test(header)
     ? interleaved(new Uint8Array(await file.slice(start, end).arrayBuffer()), chips, width)

@@ -13,15 +13,33 @@ const COLUMNS = {
 };
 
 export function versionTable() {
-  let listed = [], pinned;
+  let listed = [],
+    pinned;
   const body = h("tbody");
-  const head = h("tr", ["Version", ...Object.keys(COLUMNS), ""].map((name) => h("th", { scope: "col" }, name)));
+  const head = h(
+    "tr",
+    ["Version", ...Object.keys(COLUMNS), ""].map((name) => h("th", { scope: "col" }, name)),
+  );
 
   function row(version) {
-    const cells = Object.values(COLUMNS).map((text) => h("td", text(listed.find((v) => v.version === version))));
-    const file = h("button", { onclick: () => download(`versions/${version}/file`), "aria-label": `Download version ${version}` }, "Download");
+    const cells = Object.values(COLUMNS).map((text) =>
+      h("td", text(listed.find((v) => v.version === version))),
+    );
+    const file = h(
+      "button",
+      {
+        onclick: () => download(`versions/${version}/file`),
+        "aria-label": `Download version ${version}`,
+      },
+      "Download",
+    );
     const pin = h("button.pin", { onclick: () => setPin(version === pinned ? null : version) });
-    return h("tr", h("th", { scope: "row" }, version, " ", h("span.badge")), cells, h("td", file, " ", pin));
+    return h(
+      "tr",
+      h("th", { scope: "row" }, version, " ", h("span.badge")),
+      cells,
+      h("td", file, " ", pin),
+    );
   }
 
   const showRows = keyed(body, row, (tr, [version, serving]) => {
@@ -46,6 +64,10 @@ export function versionTable() {
 export async function setPin(version) {
   if (version === null) await call("DELETE", "model/pin");
   else await call("PUT", "model/pin", { json: { version } });
-  toast(version === null ? "The latest version is serving" : `Version ${version} is serving, and learning goes on`);
+  toast(
+    version === null
+      ? "The latest version is serving"
+      : `Version ${version} is serving, and learning goes on`,
+  );
   await refresh();
 }

@@ -10,15 +10,20 @@ export function welcome() {
     "section.panel.welcome.stack",
     h("h2", "There is no model yet"),
     progress,
-    step("Send a folder that holds one folder of chips for each class:", `sarstream send FOLDER --url ${url}`),
+    step(
+      "Send a folder that holds one folder of chips for each class:",
+      `sarstream send FOLDER --url ${url}`,
+    ),
     step("Or post one file:", `curl --data-binary @chip.png '${url}/samples?label=T72'`),
     step("With no chips at hand, start a second service on simulated ones:", "sarstream demo"),
   );
   const show = whenChanged((classes) =>
     fill(
       progress,
-      ["The first appears once two classes have a chip each.", "One class has chips. Send a chip of a second class."][classes] ??
-        "The first one is being learned.",
+      [
+        "The first appears once two classes have a chip each.",
+        "One class has chips. Send a chip of a second class.",
+      ][classes] ?? "The first one is being learned.",
       " This page updates by itself.",
     ),
   );

@@ -1,0 +1,66 @@
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.console.pages import TRAINING, WAIT_MS
+from tests.needs import need
+from tests.serving import serve
+
+QUIET = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
+
+
+@pytest.fixture(scope="module")  # no wider: Playwright occupies this thread's event loop
+def browser():
+    chromium = need(shutil.which("chromium"), "no chromium on PATH")
+    expect.set_options(timeout=WAIT_MS)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
+
+
+@pytest.fixture
+def page(browser):
+    """A fresh tab. Its test fails on any uncaught error or breach of the security policy."""
+    faults = []
+    with browser.new_context(
+        viewport={"width": 1366, "height": 768}, timezone_id="Asia/Kolkata"
+    ) as context:
+        context.set_default_timeout(WAIT_MS)
+        page = context.new_page()
+        page.on("pageerror", lambda error: faults.append(error.stack))
+        page.on("console", lambda message: faults.append(message.text))
+        yield page
+    assert [fault for fault in faults if not fault.startswith("Failed to load resource")] == []
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    with serve(tmp_path_factory.mktemp("store")) as running:
+        yield running
+
+
+@pytest.fixture
+def empty(server):
+    server.http.delete("/model/pin")
+    server.http.delete("/samples", params={"since": "1970-01-01", "wait": True}).raise_for_status()
+    return server
+
+
+@pytest.fixture
+def trained(server):
+    """The service with TRAINING alone. It learns that again only after a test has changed it."""
+    server.http.delete("/model/pin")
+    for source in {sample["source"] for sample in server.samples()} - {"first"}:
+        server.http.delete("/samples", params={"source": source}).raise_for_status()
+    if [s["label"] for s in server.samples()] != [label for _, label in TRAINING]:
+        server.http.delete("/samples", params={"source": "first"}).raise_for_status()
+        server.add(TRAINING, source="first").raise_for_status()
+    server.settled()
+    return server
