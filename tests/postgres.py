@@ -18,15 +18,16 @@ from tests.serving import free_port
 class Cluster:
     def __init__(self, programs, folder):
         self._programs, self._data, self._port = programs, folder / "data", free_port()
-        self._user = "postgres" if os.geteuid() == 0 else None  # it refuses to run as root
         self._names = (f"test{n}" for n in itertools.count())
-        if self._user:
-            shutil.chown(folder, self._user)
+        self._as_user = []
+        if os.geteuid() == 0:  # it refuses to run as root
+            self._as_user = ["/usr/sbin/runuser", "--user", "postgres", "--"]
+            shutil.chown(folder, "postgres")
         self._run("initdb", "--auth=trust", "--username=test", "--encoding=UTF8", "--no-sync")
 
     def _run(self, program, *args):
-        command = [self._programs / program, "--pgdata", self._data, *args]
-        subprocess.run(command, check=True, user=self._user, cwd="/", stdout=subprocess.DEVNULL)
+        command = [*self._as_user, self._programs / program, "--pgdata", self._data, *args]
+        subprocess.run(command, check=True, cwd="/", stdout=subprocess.DEVNULL)
 
     def start(self):
         options = f"-p {self._port} -h 127.0.0.1 -k ''"

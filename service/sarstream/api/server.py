@@ -32,7 +32,7 @@ def serve(settings: Settings) -> None:
     with ExitStack() as stack:
         if settings.workers > 1:  # prometheus-client reads this when a worker imports it
             os.environ["PROMETHEUS_MULTIPROC_DIR"] = stack.enter_context(TemporaryDirectory())
-        supervisor.supervise(settings, database)
+        supervisor.supervise(settings, database, preset)
         host = f"[{settings.host}]" if ":" in settings.host else settings.host
         structlog.get_logger().info(
             "starting", url=f"http://{host}:{settings.port}", preset=preset.name

@@ -10,6 +10,7 @@ from threadpoolctl import threadpool_limits
 
 from sarstream import formats
 from sarstream.runtime.presets import Preset
+from sarstream.runtime.trainer import Trainer
 
 
 def warm_up(preset: Preset, *, learning: bool) -> None:
@@ -23,8 +24,6 @@ def warm_up(preset: Preset, *, learning: bool) -> None:
     images += [image[::-1].copy() for image in images]  # numba compiles writable arrays apart
     preset.make_features().transform(images)
     if learning:
-        from sarstream.runtime.trainer import Trainer
-
         trainer = Trainer(preset)
         trainer.learn(images, ["a", "b", "a", "b"])
         trainer.retrain()

@@ -5,12 +5,15 @@ import os
 import signal
 import threading
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 
 import structlog
 
 from sarstream import logs
 from sarstream.errors import SarstreamError, StoreFull, Unavailable
+from sarstream.runtime import processes
+from sarstream.runtime.learner import Learner
+from sarstream.runtime.presets import Preset
 from sarstream.settings import Settings
 from sarstream.store import Database, state, versions
 
@@ -19,13 +22,13 @@ _STORE_RETRY_SECONDS, _LONGEST_PAUSE_SECONDS = 0.5, 30
 _log = structlog.get_logger()
 
 
-def supervise(settings: Settings, database: Database) -> None:
+def supervise(settings: Settings, database: Database, preset: Preset) -> None:
     """Start a learner, and another whenever it dies. It ends when this process does."""
     context = multiprocessing.get_context("spawn")
 
     def keep_alive() -> None:
         while threading.main_thread().is_alive():
-            child = context.Process(target=_learn, args=(settings,), daemon=True)
+            child = context.Process(target=_learn, args=(settings, preset), daemon=True)
             child.start()
             _log.info("learner started", pid=child.pid)
             child.join()
@@ -36,18 +39,25 @@ def supervise(settings: Settings, database: Database) -> None:
     threading.Thread(target=keep_alive, daemon=True).start()
 
 
-def _learn(settings: Settings) -> None:
+def _learn(settings: Settings, preset: Preset) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # requests in flight may be waiting for it
-    from sarstream.runtime import processes, stored
-    from sarstream.runtime.learner import Learner
-
     processes.end_with_parent(signal.SIGKILL)
     logs.configure()
     os.nice(_NICE)
-    database = Database.open(settings.store)
-    with database.read() as connection:
-        now = state.read(connection)
-    processes.warm_up(stored.preset(now), learning=True)
+    processes.warm_up(preset, learning=True)
+    away = None
+    while True:
+        try:
+            with closing(Database.open(settings.store)) as database:
+                away = None
+                _learn_through_failures(database, settings.publish_seconds)
+        except Unavailable as error:
+            if away != (away := str(error)):
+                _log.warning("learner waits for the store", error=away)
+            time.sleep(_STORE_RETRY_SECONDS)
+
+
+def _learn_through_failures(database: Database, publish_seconds: float) -> None:
     pause = 1.0
     while True:
         start = time.monotonic()
@@ -55,10 +65,9 @@ def _learn(settings: Settings) -> None:
             with database.lease() as lease:
                 _log.info("learning", pid=os.getpid())
                 while True:
-                    Learner(database, lease, settings.publish_seconds).run()
-        except Unavailable as error:
-            _log.warning("learner waits for the store", error=str(error))
-            time.sleep(_STORE_RETRY_SECONDS)
+                    Learner(database, lease, publish_seconds).run()
+        except Unavailable:
+            raise
         except Exception as error:
             full = isinstance(error, StoreFull)
             _record(database, f"{type(error).__name__}: {error}", suspect_checkpoint=not full)
