@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 
 from sarstream.learning.references import References
 
-KNOWN_SHARE = 0.97  # Of held-out chips, which the radius must take in.
 TWIN_SHARE = 0.005  # Of a class: a chip's neighbours in time, which a new chip will not have.
 DUPLICATE = 1 / 3  # Of the distance to another class: anything nearer is the same chip again.
 PRIOR_RADIUS = 2.0  # The training points have a total variance of 1.
@@ -55,8 +54,9 @@ def fit_radius(
     y: NDArray[Any],
     scores: NDArray[Any],
     doubt: float,
+    share: float,
 ) -> float:
-    """Return the radius that takes in most training chips, had they and their twins been new.
+    """Return the radius that takes in a `share` of some chips, had they and their twins been new.
 
     `scores` are from classifiers that had not seen the chips.
     """
@@ -71,7 +71,7 @@ def fit_radius(
     skipped = twins + (own < DUPLICATE * rival[:, None]).sum(axis=1)
     distances = np.clip(own[rows, np.minimum(skipped, own.shape[1] - 1)], DUPLICATE * rival, rival)
     stretched = distances * [_stretch(row, doubt) for row in scores]
-    radius = max(float(np.quantile(stretched, KNOWN_SHARE)), LEAST_RADIUS)
+    radius = max(float(np.quantile(stretched, share)), LEAST_RADIUS)
     # The prior counts as one chip, since a handful seldom shows how far a class reaches.
     return float(radius * (PRIOR_RADIUS / radius) ** (1 / (len(y) + 1)))
 

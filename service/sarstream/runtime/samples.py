@@ -70,7 +70,8 @@ class Rows:
 class Samples:
     """Features and labels by id. The arrays are held as given, never copied."""
 
-    def __init__(self) -> None:
+    def __init__(self, rows_per_class: int) -> None:
+        self.rows_per_class = rows_per_class
         self.described: dict[int, NDArray[np.float16]] = {}
         self.labels: dict[int, str] = {}
         self.counts: Counter[str] = Counter()
@@ -95,12 +96,21 @@ class Samples:
         if not self.counts[label]:
             del self.counts[label]
 
+    def views(self, chips: int, classes: int) -> int:
+        """Return how many rows each chip may have in a class of `chips`: itself, and copies.
+
+        Beyond ten classes, they share the rows that ten may have.
+        """
+        return min(max(self.rows_per_class * 10 // max(classes, 10) // chips, 1), VIEWS)
+
     def rows(self) -> Rows:
         classes = tuple(sorted(self.counts))
         index = {label: k for k, label in enumerate(classes)}
         ids = np.fromiter(self.labels, np.int64)
         y = np.fromiter(map(index.__getitem__, self.labels.values()), np.intp)
         views = np.fromiter(map(len, self.described.values()), np.intp)
+        allowed = np.array([self.views(self.counts[label], len(classes)) for label in classes])
+        views = np.minimum(views, allowed[y])
         keys = np.repeat(ids * VIEWS - (np.cumsum(views) - views), views) + np.arange(views.sum())
         return Rows(keys, np.repeat(y, views), classes, self.described)
 

@@ -14,12 +14,18 @@ CLEARING = 0.7  # The share of the way to the nearest training row that still co
 
 
 class Space:
-    def __init__(self, embedding: Embedding, voids: NDArray[np.float32]) -> None:
+    """Points have one coordinate more than the embedding: 0 for chips, and `offset` for copies.
+
+    Where one class's copy falls on another class's chip, as a mirror image can, the chip then wins.
+    """
+
+    def __init__(self, embedding: Embedding, voids: NDArray[np.float32], offset: float) -> None:
+        self._offset = offset
         self.embedding = embedding
         self._voids = lift(voids)
         self._gaps = np.full(len(voids), np.inf, np.float32)
         self._keys = np.empty(0, np.int64)
-        self._points = np.empty((0, len(embedding.offset)), np.float32)
+        self._points = np.empty((0, len(embedding.offset) + 1), np.float32)
 
     @property
     def clearings(self) -> NDArray[np.float32]:
@@ -35,8 +41,9 @@ class Space:
         new = np.flatnonzero(~known)
         for start in range(0, len(new), CHUNK):
             vectors = rows.vectors(index := new[start : start + CHUNK])
-            points[index] = self.embedding(vectors)
+            points[index, :-1] = self.embedding(vectors)
             self._gaps = np.minimum(self._gaps, squared_distances(vectors, self._voids).min(axis=0))
+        points[:, -1] = np.where(rows.original, 0, self._offset)
         self._keys, self._points = rows.keys, points
         return points
 

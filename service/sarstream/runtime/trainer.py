@@ -37,7 +37,7 @@ class Trainer:
         self.preset = preset
         self.features = preset.make_features()
         self._voids = empty_scenes(self.features)
-        self._samples = Samples()
+        self._samples = Samples(preset.training.rows_per_class)
         self._last_id = -1
         self._waiting: list[int] = []
         self._folded, self._folded_to = 0, -1
@@ -63,16 +63,14 @@ class Trainer:
             raise BadInput(
                 f"There are {len(images)} chips and {len(labels)} labels. Give one each."
             )
-        counts = Counter(self._samples.counts)
-        # Beyond ten classes they share what ten may have, which bounds the rows.
-        until = self.preset.training.copies_until * min(10 / len({*counts, *labels} or {0}), 1)
+        held, coming = self._samples.counts, Counter(labels)
+        classes = len(held) + sum(label not in held for label in coming)
         described = []
         for image, label in zip(images, labels, strict=True):
             views = self.features.transform([image])
-            if counts[label] < until:
-                views = np.vstack([views, self.features.copies(image)[: VIEWS - 1]])
+            if copies := self._samples.views(held[label] + coming[label], classes) - 1:
+                views = np.vstack([views, self.features.copies(image)[:copies]])
             described.append(views.astype(np.float16))
-            counts[label] += 1
         return described
 
     def add(
@@ -120,19 +118,23 @@ class Trainer:
         if self._space is None or self._outdated(census):
             # Should this retrain fail, the next must renew as well.
             self._census, self._space = {}, None
-            self._space = Space(self.engine.renew(rows), self._voids)
+            self._space = self._new_space(self.engine.renew(rows))
         points = self._space.place(rows)
         scorer, support = self.engine.fit(points, rows)
         training = self.preset.training
         drawn = rows.spread(max(training.max_references, len(census)))
         kept = np.concatenate([support, np.setdiff1d(drawn, support)])
-        references = References(lift(points[kept]), rows.ids[kept], rows.y[kept])
+        # A chip's last coordinate is 0, so only the references' lengths need to hold theirs.
+        lifted = np.delete(lift(points[kept]), -3, axis=0)
+        references = References(lifted, rows.ids[kept], rows.y[kept])
         starts = head_starts(rows.counts, training.head_start)
         if not self._census:
             held, scores = held_out_scores(self.engine, points, rows)
             ids, y = rows.ids[held], rows.y[held]
             self._slope = fit_slope(scores + starts, y)
-            self._radius = fit_radius(references, points[held], ids, y, scores, training.doubt)
+            self._radius = fit_radius(
+                references, points[held, :-1], ids, y, scores, training.doubt, training.known_share
+            )
             self._census = census
         self._support = len(support)
         return Model(
@@ -176,7 +178,7 @@ class Trainer:
             self._slope, self._radius = header["calibration"]
             self._census = {c: parts["census"][str(k)] for k, c in enumerate(header["classes"])}
             if self._census:
-                self._space = Space(Embedding.from_arrays(parts["embedding"]), self._voids)
+                self._space = self._new_space(Embedding.from_arrays(parts["embedding"]))
 
     def fold(self) -> None:
         """Update the basis with the chips that wait. A retrain begins with this."""
@@ -185,6 +187,9 @@ class Trainer:
             self.engine.fold(np.array(live, np.float32))
             self._folded, self._folded_to = self._folded + len(live), self._waiting[-1]
         self._waiting = []
+
+    def _new_space(self, embedding: Embedding) -> Space:
+        return Space(embedding, self._voids, self.preset.training.copy_offset)
 
     def _outdated(self, census: dict[str, NDArray[np.int64]]) -> bool:
         """Tell whether enough has changed since the last renewal to pay for another."""

@@ -25,10 +25,12 @@ REVISION = 1  # Raise it when the same settings come to mean other features or a
 class Training(Settings):
     """What the trainer does alike for every engine."""
 
-    copies_until: int = Field(400, ge=0)
+    rows_per_class: int = Field(900, ge=0, le=1_000_000)
+    copy_offset: float = Field(0.0, ge=0, le=10)
     renew_after: float = Field(0.1, ge=0)
     head_start: float = Field(1.2, ge=0, le=10)
     doubt: float = Field(0.5, ge=0, le=10)
+    known_share: float = Field(0.97, gt=0, le=1)
     max_references: int = Field(4096, ge=1, le=1_000_000)
 
 
