@@ -9,7 +9,7 @@ from typing import Any, NotRequired, Self, TypedDict, Unpack, cast
 import httpx
 import tenacity
 
-from sarstream.errors import BadInput, SarstreamError, Unavailable
+from sarstream.errors import BadInput, Conflict, SarstreamError, Unavailable
 from sarstream.formats import Array, Scale, to_npy
 from sarstream.text import plain
 
@@ -102,6 +102,7 @@ class Client:
                 base_url=url if "://" in url else f"http://{url}",
                 headers={b"Authorization": f"Bearer {key}".encode()} if key else None,
                 timeout=httpx.Timeout(timeout, connect=5),
+                mounts={"all://127.0.0.1": None, "all://localhost": None},  # never by a proxy
             )
         except httpx.InvalidURL as error:
             raise BadInput(f"The URL is wrong: {error}. Give one like {DEFAULT_URL}.") from None
@@ -127,7 +128,7 @@ class Client:
         wait: bool = False,
     ) -> Added:
         """Store chips, all or none, under one label, one each, or their Phoenix headers'."""
-        query = {"source": source, "scale": scale, "wait": wait}
+        query = _given(source=source, scale=scale, wait=wait)
         form = {"label": [labels] if isinstance(labels, str) else list(map(str, labels))}
         answer = self._ask("POST", "/samples", query, files=_files(chips), data=form)
         return cast(Added, answer.json() | {"late": answer.status_code == 202})
@@ -141,7 +142,7 @@ class Client:
         version: int | None = None,
         explain: bool = False,
     ) -> Classified:
-        query = {"top": top, "scale": scale, "version": version, "explain": explain}
+        query = _given(top=top, scale=scale, version=version, explain=explain)
         return cast(Classified, self._ask("POST", "/classify", query, files=_files(chips)).json())
 
     def model(self) -> Status:
@@ -170,7 +171,7 @@ class Client:
     def download(self, version: int | None = None) -> bytes:
         """Return a version, or the serving one, as a file for `Model.from_bytes`."""
         if (version := version or self.model()["version"]) is None:
-            raise ERRORS[409]("There is no model yet. Send chips of two classes first.")
+            raise Conflict("There is no model yet. Send chips of two classes first.")
         return self._ask("GET", f"/versions/{version}/file").content
 
     def samples(self, **match: Unpack[Match]) -> Iterator[Sample]:
@@ -212,7 +213,7 @@ class Client:
     def _pages(self, path: str, field: str, query: Mapping[str, Any]) -> Iterator[Any]:
         cursor = None
         while True:
-            page = self._ask("GET", path, {**query, "limit": 1000, "cursor": cursor}).json()
+            page = self._ask("GET", path, _given(**query, limit=1000, cursor=cursor)).json()
             yield from page[field]
             if (cursor := page["next"]) is None:
                 return
@@ -227,11 +228,8 @@ class Client:
         **body: Any,
     ) -> httpx.Response:
         def send() -> httpx.Response:
-            return self._http.request(method, path, params=params, **body).raise_for_status()
+            return self._http.request(method, path, params=query, **body).raise_for_status()
 
-        # In a filter, an unset condition must fail rather than widen what a delete matches.
-        optional = ("source", "scale", "version", "cursor") if repeatable else ()
-        params = {k: v for k, v in (query or {}).items() if v is not None or k not in optional}
         retrying = tenacity.Retrying(
             retry=tenacity.retry_if_exception(lambda error: _may_retry(error, repeatable)),
             stop=tenacity.stop_after_attempt(self._retries + 1),
@@ -247,6 +245,10 @@ class Client:
                 f"No answer from {self.url}: {str(error).rstrip('.') or type(error).__name__}. "
                 "Start the service with `sarstream serve`, or name it with --url or SARSTREAM_URL."
             ) from error
+
+
+def _given(**options: Any) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}
 
 
 def _files(chips: Iterable[Source]) -> list[tuple[str, tuple[str, bytes]]]:

@@ -54,5 +54,6 @@ def main() -> None:
     try:
         app(prog_name="sarstream")
     except (SarstreamError, OSError) as error:
-        warn(f"Error: {error}")
+        for line in f"Error: {error}".split("\n"):
+            warn(line)
         sys.exit(1)

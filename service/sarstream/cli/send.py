@@ -95,9 +95,8 @@ def _send(
                 if receipt["id"] > newest:
                     newest, last = receipt["id"], chip
     _show(labels)
-    say(
-        f"Sent {labels.total():,} chips: {labels.total() - duplicates:,} new, {duplicates:,} duplicates."
-    )
+    total = labels.total()
+    say(f"Sent {total:,} chips: {total - duplicates:,} new, {duplicates:,} duplicates.")
     return last
 
 

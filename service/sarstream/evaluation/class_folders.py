@@ -19,7 +19,7 @@ PART = re.compile(
 
 
 def class_folders(root: Path, chips: Iterable[Path]) -> dict[Path, tuple[Path | None, list[Path]]]:
-    """Map each folder of chips to its class folder, or None if it is in none, and its chips."""
+    """Map each folder of chips to its class folder, or None if that is unclear, and its chips."""
     held: dict[Path, list[Path]] = defaultdict(list)
     for path in chips:
         held[path.parent].append(path)
@@ -48,12 +48,10 @@ def _classes(root: Path, counts: Counter[Path]) -> dict[Path, Path | None]:
     for folder in sorted(below, key=lambda folder: -len(folder.parts)):
         parts = below[folder]
         among_classes = folder != root and beside[folder.parent] > (folder in counts)
-        if len(parts) == 1:
-            is_class = among_classes or counts[folder] >= counts[parts[0]]
-        else:
-            is_class = among_classes and folder in counts
-        if is_class:
+        if among_classes and (folder in counts or len(parts) == 1):
             classes |= dict.fromkeys(parts, folder)
+        elif len(parts) == 1 and counts[folder] > counts[parts[0]]:
+            classes[parts[0]] = None  # It may be a part of the class above, or a class of its own.
         elif folder in counts:
             classes[folder] = None
     return classes

@@ -137,7 +137,10 @@ def _search(roots: Sequence[Path], found: Found, ask: bool) -> dict[Path, _Place
 
 def _name(home: Path | None) -> str | BadInput:
     if home is None:
-        return BadInput("It lies beside class folders, not in one. Move it, or give --label.")
+        return BadInput(
+            "Its class is unclear, because chips lie both in a folder and in folders within it. "
+            "Move it to a class folder, or give --label."
+        )
     return Path(os.path.abspath(home)).name  # noqa: PTH100 (a link's own name is the label)
 
 

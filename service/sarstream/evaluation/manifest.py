@@ -115,11 +115,13 @@ def _search(file: str, endings: dict[tuple[str, ...], list[Path]]) -> list[Path]
 
 def _rows(path: Path, text: str) -> Iterator[Row]:
     tables = [_table(text, delimiter) for delimiter in ",;\t|"]
+    tables.sort(key=lambda table: -sum(len(cells) > 1 for _, cells in table))
     for find_columns in (_by_heading, _by_content):
         for table in tables:
             for start, (_, cells) in enumerate(table[:50]):
                 if columns := find_columns(cells, table[start + 1 :]):
-                    headed = not FILE_NAME.fullmatch(cells[columns[0]])
+                    named = FILE_NAME.fullmatch(cells[columns[0]])
+                    headed = find_columns is _by_heading or not named
                     yield from _read(path, table[start + headed :], columns, cells, headed)
                     return
     raise BadInput(f"{path} has no columns of files and labels. Head them `file` and `label`.")

@@ -26,7 +26,10 @@ class Header(NamedTuple):
 
 def read(data: bytes, radar: bool) -> Raster:
     header = _header(data)
-    shape = header.shape[1:] if _is_stack(header.shape) and header.shape[0] == 1 else header.shape
+    shape = header.shape
+    if _is_stack(shape):
+        check_length(data, header.end)
+        shape = shape[1:] if shape[0] == 1 else shape
     check_shape(shape, header.dtype.itemsize, radar)
     values = _array(data, header, shape)
     if names := values.dtype.names:

@@ -95,11 +95,10 @@ def _colours(values: Array, page: TiffPage, radar: bool) -> Array:
     """Return grey, complex parts or RGB, whatever colour model the file uses."""
     model, top = page.photometric, 2**page.bitspersample - 1
     if model == PHOTOMETRIC.PALETTE and page.colormap is not None:
-        table = page.colormap.T
-        shallow = table.max() > 255 and ((table % 257 == 0) | (table % 256 == 0)).all()
-        return ((table >> 8).astype(np.uint8) if shallow else table)[
-            values[..., 0].astype(np.uint16)
-        ]
+        table: Array = page.colormap.T
+        if table.max() > 255 and ((table % 257 == 0) | (table % 256 == 0)).all():
+            table = (table >> 8).astype(np.uint8)  # The tag widens 8-bit colours to 16.
+        return np.asarray(table[values[..., 0].astype(np.uint16)])
     if model == PHOTOMETRIC.MINISWHITE and values.dtype.kind in "bu":
         return ~values if values.dtype.kind == "b" else top - values
     if model == PHOTOMETRIC.SEPARATED and values.shape[2] == 4 and values.dtype.kind == "u":

@@ -1,0 +1,82 @@
+"""Decoding a chip, against the library call that a user would write for its format.
+
+Ours also checks limits, checksums, no-data and the scale; the peers do not.
+"""
+
+import io
+import timeit
+from time import process_time
+
+import numpy as np
+import sarkit.sicd
+import scipy.io
+import tifffile
+from PIL import Image
+
+from benchmarks.harness import ratio, show
+from sarstream import formats
+from tests import files
+
+
+def with_pillow(data):
+    return np.asarray(Image.open(io.BytesIO(data)))
+
+
+def with_numpy(data):
+    return np.load(io.BytesIO(data))
+
+
+def with_tifffile(data):
+    return tifffile.imread(io.BytesIO(data))
+
+
+def with_scipy(data):
+    return np.abs(scipy.io.loadmat(io.BytesIO(data))["complex_img"])
+
+
+def by_hand(data):
+    header = data[: data.index(b"[EndofPhoenixHeader]")].decode()
+    fields = dict(line.split("=") for line in header.splitlines() if "=" in line)
+    shape = int(fields["NumberOfRows"]), int(fields["NumberOfColumns"])
+    return np.ndarray(shape, ">f4", data, int(fields["PhoenixHeaderLength"])).astype(np.float32)
+
+
+def with_sarkit(data):
+    reader = sarkit.sicd.NitfReader(io.BytesIO(data))
+    return np.abs(reader.read_image())
+
+
+CASES = {
+    "JPEG": (lambda a: files.pillow(files.eight_bit(a), "JPEG"), with_pillow),
+    "PNG": (lambda a: files.pillow(files.eight_bit(a), "PNG"), with_pillow),
+    "BMP": (lambda a: files.pillow(files.eight_bit(a), "BMP"), with_pillow),
+    ".npy, 8-bit": (lambda a: files.npy(files.eight_bit(a)), with_numpy),
+    ".npy, float32": (files.npy, with_numpy),
+    "TIFF, float32": (files.tiff, with_tifffile),
+    "TIFF, Deflate": (lambda a: files.tiff(a, compression="zlib"), with_tifffile),
+    "MATLAB, compressed": (lambda a: files.mat(True, complex_img=files.with_phase(a)), with_scipy),
+    "Phoenix": (files.phoenix, by_hand),
+    "SICD": (lambda a: files.sicd(files.with_phase(a)), with_sarkit),
+}
+
+
+def microseconds(read, data):
+    timer = timeit.Timer(lambda: read(data), timer=process_time)
+    calls = max(1, int(0.03 / min(timer.repeat(2, 1))))
+    return min(timer.repeat(5, calls)) / calls * 1e6
+
+
+def main():
+    for side in (128, formats.MAX_SIDE):
+        image = files.amplitude(side, side)
+        for name, (write, peer) in CASES.items():
+            data = write(image)
+            ours = microseconds(formats.decode, data)
+            show(f"{name}, {side}×{side}", ours, "µs")
+            ratio(
+                f"  against {peer.__name__.removeprefix('with_')}", microseconds(peer, data) / ours
+            )
+
+
+if __name__ == "__main__":
+    main()
