@@ -53,9 +53,9 @@ class SarFeatures(Stateless):
 
     def __init__(
         self,
-        contrast: Annotated[float, Field(ge=0, le=1)] = 0.3,
+        contrast: Annotated[float, Field(ge=0, le=1)] = 0.2,
         edges: Weight = 1.4,
-        outline: Weight = 0.6,
+        outline: Weight = 0.5,
         views: Annotated[tuple[View, ...], Field(max_length=64)] = VIEWS,
     ) -> None:
         self.contrast = contrast
