@@ -143,3 +143,18 @@ def test_a_warm_start_follows_samples_and_classes_that_come_and_go(max_support):
     assert set(fitted.coding_.owners) == set(fitted.classes_) == set(range(10)) - {7}
     known = TEST[1] != 7
     assert fitted.score(TEST[0][known], swap[TEST[1][known]]) > 0.88
+
+
+@pytest.mark.parametrize("max_support", [100, 1000])
+def test_near_twins_are_told_apart_once_the_distant_samples_have_gone(max_support):
+    y = np.arange(400) % 2
+    twins = 5 + 1e-3 * np.random.default_rng(0).normal(3 * y[:, None], 1, (400, 64))
+    fitted = KernelDictionaryClassifier(max_support=max_support, max_iter=1, warm_start=True)
+    fitted.fit(np.vstack([twins, DIGITS[:200]]).astype(np.float32), np.r_[y, [2] * 200])
+    assert fitted.fit(twins.astype(np.float32), y).score(twins, y) == 1
+
+
+@pytest.mark.parametrize("settings", [{"whitening": 1000}, {"whitening": 0, "max_support": 200}])
+def test_repeated_samples_under_a_narrow_kernel_do_not_break_the_solver(settings):
+    X, y = np.repeat(DIGITS[:30], 10, axis=0).astype(np.float32), np.repeat(NAMES[:30], 10)
+    assert KernelDictionaryClassifier(gamma=1e4, max_iter=2, **settings).fit(X, y).score(X, y) == 1

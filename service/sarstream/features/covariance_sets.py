@@ -64,7 +64,7 @@ def multiscale(image: Planes) -> Blocks:
 
 def _root(values: Planes) -> Planes:
     """A signed square root, straight near 0. It keeps a few strong edges from ruling the rest."""
-    return values / np.sqrt(abs(values) + 1e-3)
+    return np.asarray(values / np.sqrt(abs(values) + 1e-3))
 
 
 def _chroma(image: Planes) -> Block:

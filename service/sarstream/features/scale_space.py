@@ -1,13 +1,13 @@
 """Gaussian smoothing and derivatives of small images, as two matrix products each."""
 
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.ndimage import gaussian_filter1d
 
-Planes = NDArray[np.float32]
+Planes = NDArray[np.floating[Any]]  # float32 in practice.
 
 
 class Jet(NamedTuple):

@@ -107,7 +107,7 @@ def first_codes(
             clusters += [rows[cluster == i] for i in np.unique(cluster)]
 
     Z = np.zeros((len(labels), len(kept_atoms) + len(clusters)), support.distances.dtype)
-    Z[kept_rows, : len(kept_atoms)] = earlier.Z[np.ix_(was[kept_rows], kept_atoms)]
+    Z[kept_rows, : len(kept_atoms)] = earlier.Z[was[kept_rows]][:, kept_atoms]
     for atom, rows in enumerate(clusters, len(kept_atoms)):
         Z[rows, atom] = 1
     owners = [*earlier.owners[kept_atoms], *(labels[rows[0]] for rows in clusters)]

@@ -18,11 +18,11 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
 from sklearn.utils import gen_batches
 from sklearn.utils._param_validation import Interval
-from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.multiclass import unique_labels
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from sarstream.learning.kernel_atoms import Coding, Dictionary, first_codes
-from sarstream.learning.kernel_support import Span, Support, squared_distances
+from sarstream.learning.kernel_support import Span, Support, centre, squared_distances
 from sarstream.learning.lasso import Matrix, descend
 
 _FLOATS = [np.float64, np.float32]
@@ -124,19 +124,19 @@ class KernelDictionaryClassifier(ClassifierMixin, TransformerMixin, BaseEstimato
         self.tol = tol
         self.warm_start = warm_start
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+    def fit(self, X: Any, y: ArrayLike) -> Self:
         self._validate_params()
         X, labels = validate_data(self, X, y, dtype=_FLOATS)
-        check_classification_targets(labels)
-        self.classes_, targets = np.unique(labels, return_inverse=True)
+        self.classes_ = unique_labels(labels)
+        targets = np.searchsorted(self.classes_, labels)
         earlier: Coding | None = getattr(self, "coding_", None) if self.warm_start else None
         if earlier and earlier.Z.dtype != X.dtype:
             earlier = None
 
-        self.centre_ = X.mean(axis=0)
+        self.centre_ = centre(X)
         limit = max(self.max_support, len(self.classes_))
         support = Support.choose(X, targets, limit, earlier.support if earlier else None)
-        gamma = self.gamma / max(float(support.distances.mean()), 1e-12)
+        gamma = self.gamma / (support.spread or 1.0)
         span = Span(support, gamma, float(self.whitening))
         share = min(max(self.max_atoms // len(self.classes_), 1), self.atoms_per_class)
         coding = first_codes(support, labels, share, earlier)

@@ -16,6 +16,10 @@ Indices = NDArray[np.intp]
 Keys = NDArray[np.uint64]
 
 
+def centre(X: Matrix) -> Matrix:
+    return np.asarray(X.mean(axis=0, dtype=np.float64), X.dtype)
+
+
 def squared_distances(A: Matrix, B: Matrix) -> Matrix:
     """Return ‖a − b‖² in the arrays' own precision."""
     D = A @ B.T
@@ -32,8 +36,9 @@ def _add_norms(D: Matrix, rows: Matrix, columns: Matrix) -> None:
 
 def gaussian(distances: Matrix, gamma: float) -> Matrix:
     """Return exp(−γ·distances). It stops at e⁻³⁰, since subnormal numbers stall the BLAS."""
-    exponent = distances * -gamma
-    return np.exp(np.maximum(exponent, -30, out=exponent), out=exponent)
+    kernel = distances * -gamma
+    np.exp(np.maximum(kernel, -30, out=kernel), out=kernel)
+    return kernel
 
 
 def balanced(y: Indices, priority: NDArray[np.integer], count: int) -> Indices:
@@ -56,23 +61,27 @@ class Support:
     keys: Keys  # (n,) a hash of each sample, by which a later fit knows it again
     members: Indices  # (m,)
     distances: Matrix  # (n, m), squared
+    spread: float  # The mean squared distance between two samples.
+    coarsest: float  # The largest spread at which any of the distances was taken, and rounded.
 
     @classmethod
-    def choose(cls, X: Matrix, y: Indices, limit: int, earlier: Self | None = None) -> Self:
-        """Choose by hash, so that few members change when samples come and go."""
+    def choose(cls, X: Matrix, y: Indices, limit: int, earlier: Self | None) -> Self:
+        """Choose by hash, so that few members change when samples come and go. Repeats go last."""
         digests = b"".join(hashlib.sha256(row).digest()[:8] for row in np.ascontiguousarray(X))
         keys = np.frombuffer(digests, np.uint64)
-        members = balanced(y, keys, limit)
-        X = X - X.mean(axis=0)
+        repeated = locate(keys, keys) != np.arange(len(keys))
+        members = balanced(y, keys >> 1 | repeated.astype(np.uint64) << 63, limit)
+        X = X - centre(X)
+        spread = 2 * float(np.einsum("ij,ij->i", X, X).mean())
         S = X if len(members) == len(X) else X[members]
-        if earlier is None:
-            return cls(keys, members, squared_distances(X, S))
+        if earlier is None or earlier.coarsest > 10 * spread:
+            return cls(keys, members, squared_distances(X, S), spread, spread)
         rows = locate(keys, earlier.keys)
         columns = locate(keys[members], earlier.keys[earlier.members])
         distances = earlier.distances.take(rows, axis=0).take(columns, axis=1)
         distances[rows < 0] = squared_distances(X[rows < 0], S)
         distances[:, columns < 0] = squared_distances(X, S[columns < 0])
-        return cls(keys, members, distances)
+        return cls(keys, members, distances, spread, max(spread, earlier.coarsest))
 
 
 class Span:
@@ -90,10 +99,12 @@ class Span:
         self.whole = C.shape[0] == C.shape[1]
         if self.whole and not rho:
             return
+        # Rounding can leave G with eigenvalues about this far below 0.
+        jitter = 1000 * float(np.finfo(C.dtype).eps) * max(gamma * support.coarsest, 1)
         if self.whole:
-            H, ridge = C * rho, 1.0
+            H, ridge = C * rho, 1 + rho * jitter
         else:
-            H, ridge = C[support.members].astype(np.float64), 1e-4
+            H, ridge = C[support.members].astype(np.float64), 1e-4 + jitter
             for rows in gen_batches(len(C), 2048) if rho else ():
                 part = C[rows].astype(np.float64)
                 H += rho * (part.T @ part)

@@ -48,7 +48,7 @@ def homotopy(Q: Matrix, c: Matrix, lam: float) -> Matrix:
     """
     k = len(Q)
     z, slack = np.zeros(k), c.copy()
-    active, barred = [np.argmax(np.abs(c))], np.zeros(k, np.bool_)
+    active, barred = [int(np.argmax(np.abs(c)))], np.zeros(k, np.bool_)
     level = abs(c[active[0]])  # |slack| of each active atom; the path ends at λ/2
     if level <= lam / 2:
         return z
@@ -102,7 +102,7 @@ def _subtract(vector: Matrix, factor: float, other: Matrix) -> None:
 
 
 @njit(nogil=True, cache=True, fastmath=True)
-def _extend_cholesky(L: Matrix, Q: Matrix, active: list[np.intp], row: int) -> bool:
+def _extend_cholesky(L: Matrix, Q: Matrix, active: list[int], row: int) -> bool:
     """Fill one row of the active atoms' Cholesky factor. Return if that atom is independent."""
     for column in range(row + 1):
         rest = Q[active[row], active[column]]

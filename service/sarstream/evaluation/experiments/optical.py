@@ -34,7 +34,7 @@ DIGITS = {measures.auroc: 3, measures.calibration_error: 3}
 def run(study: Study) -> None:
     preset, report = load_preset("optical", study.overrides), study.report
     both = scenes.load(study, partial(_colour_and_grey, preset.make_features()))
-    colour, grey = (Scenes(*(column[view::2] for column in both)) for view in range(2))
+    colour, grey = (Scenes._make(column[view::2] for column in both) for view in range(2))
     calls = [(preset, colour, grey, seed) for seed in study.seeds(scenes.REPEATS)]
     runs = study.map(_sit, calls, "Learning")
 

@@ -66,7 +66,8 @@ def load(study: Study, describe: Describe) -> Scenes:
 def _rows(describe: Describe, path: Path, label: str) -> tuple[NDArray[Any], ...]:
     image = read(path, radar=False)
     views = describe(image)
-    return views, np.full(len(views), label), np.full(len(views), hashlib.sha256(image).hexdigest())
+    digest = hashlib.sha256(image.tobytes()).hexdigest()
+    return views, np.full(len(views), label), np.full(len(views), digest)
 
 
 def answer(preset: Preset, scenes: Scenes, split: Split, batch: int | None = None) -> Answers:

@@ -81,13 +81,13 @@ def _compare(study: Study, preset: Preset, data: Scenes, splits: dict[str, list[
         truth = np.hstack(truths)
         predicted = {method: np.hstack([run[method] for run in runs]) for method in methods}
         rates = [accuracy_by_class(truth, predicted[method]) for method in methods]
-        rows = [[label, *(rate[label] for rate in rates)] for label in rates[0]]
+        rows = [(label, *(rate[label] for rate in rates)) for label in rates[0]]
         report.table(f"classes-{name}", f"{protocol}: accuracy, %", ["Class", *methods], rows)
         report.bars(f"bars-{name}", f"{protocol}: {PAPERS_METHOD}", rates[0], xlabel="Accuracy, %")
         report.confusion(f"confusion-{name}", protocol, truth, predicted[PAPERS_METHOD])
 
         seen = np.hstack([np.isin(data.images[b], data.images[a]) for a, b in splits[name]])
-        leaks.append([protocol, 100 * float(seen.mean())])
+        leaks.append((protocol, 100 * float(seen.mean())))
 
     report.table(
         "accuracy",
