@@ -8,6 +8,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from sarstream.learning.packed import Packed
+
 
 @dataclass(frozen=True)
 class Embedding:
@@ -22,7 +24,7 @@ class Embedding:
         cls, matrix: NDArray[Any], vectors: NDArray[Any], atoms: NDArray[Any] | None = None
     ) -> Self:
         """Scale and shift `matrix` so that `vectors` land around 0, with a total variance of 1."""
-        points = cls(matrix.astype(np.float32), np.zeros(1, np.float32))(vectors)
+        points = cls(matrix.astype(np.float32), np.zeros(matrix.shape[-1], np.float32))(vectors)
         centre = points.mean(axis=0, dtype=np.float64)
         spread = np.sqrt(points.var(axis=0, dtype=np.float64).sum())
         # Identical chips differ by rounding alone, which must not be blown up.
@@ -34,10 +36,14 @@ class Embedding:
         )
 
     def __call__(self, vectors: NDArray[Any]) -> NDArray[np.float32]:
-        vectors = np.asarray(vectors, np.float32)
-        points = vectors @ self.matrix if self.matrix.ndim == 2 else vectors * self.matrix
-        points -= self.offset
-        return points
+        """Map vectors (n, d) to points (n, r)."""
+        if self.matrix.ndim == 1:
+            return np.asarray(vectors, np.float32) * self.matrix - self.offset
+        return self._packed(vectors)
+
+    @cached_property
+    def _packed(self) -> Packed:
+        return Packed(self.matrix, -self.offset)
 
     def reconstruct(self, vector: NDArray[Any]) -> NDArray[Any] | None:
         """Return the closest nonnegative part of the atoms' span, or None without atoms."""

@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from sarstream.learning.distances import squared_distances
+from sarstream.learning.packed import Packed
 
 BLOCK = 128  # Points whose distances are held at a time.
 
@@ -23,7 +24,11 @@ class References:
 
     def distances(self, points: NDArray[Any]) -> NDArray[np.float32]:
         """Return squared distances, (n, m)."""
-        return squared_distances(points, self.lifted)
+        return self._packed(points, plus_square=True)
+
+    @cached_property
+    def _packed(self) -> Packed:
+        return Packed(self.lifted[:-2], self.lifted[-1])
 
     def nearest(self, point: NDArray[Any], count: int) -> list[tuple[int, float]]:
         """Return the ids of the nearest samples, each with the distance to its nearest row."""

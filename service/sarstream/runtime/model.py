@@ -21,7 +21,7 @@ from sarstream.runtime.engines import ENGINES
 from sarstream.runtime.engines.base import Scorer
 from sarstream.runtime.presets import Preset
 
-BLOCK = 64  # Chips whose distances are held at a time.
+BLOCK = 32  # Chips whose distances are held at a time.
 DIGITS = 4
 
 Images = Sequence[NDArray[Any]] | NDArray[Any]
@@ -41,6 +41,7 @@ class Model:
 
     preset: Preset
     counts: dict[str, int]  # Chips in each class, in the order of the scores.
+    features: Any
     embedding: Embedding
     references: References
     support: int  # The scorer's support vectors are this many of the first references.
@@ -52,10 +53,6 @@ class Model:
     @cached_property
     def classes(self) -> tuple[str, ...]:
         return tuple(self.counts)
-
-    @cached_property
-    def features(self) -> Any:
-        return self.preset.make_features()
 
     def describe(self, images: Images) -> NDArray[np.float32]:
         """Return each chip's feature vector."""
@@ -99,7 +96,7 @@ class Model:
 
     def nearest(self, vector: NDArray[Any], count: int) -> list[tuple[int, float]]:
         """Return the ids of the nearest samples that this model keeps, with their distances."""
-        return self.references.nearest(self.embedding(vector), count)
+        return self.references.nearest(self.embedding(vector[None])[0], count)
 
     def reconstruction(self, vector: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]] | None:
         """Return pictures of the chip as the model sees it, and as the basis rebuilds it."""
@@ -150,6 +147,7 @@ class Model:
             model = cls(
                 preset,
                 header["counts"],
+                preset.make_features(),
                 Embedding.from_arrays(parts["embedding"]),
                 References.from_arrays(parts["references"]),
                 header["support"],

@@ -16,7 +16,7 @@ from sarstream.runtime.archive import pack, unpack
 from sarstream.runtime.held_out import held_out_scores
 from sarstream.runtime.model import Images, Model
 from sarstream.runtime.presets import Preset
-from sarstream.runtime.samples import VIEWS, Samples
+from sarstream.runtime.samples import Samples
 from sarstream.runtime.space import Space, empty_scenes
 
 FOLD_AT = 1024  # Chips that wait for the basis until a retrain, and the most folded in at once.
@@ -140,6 +140,7 @@ class Trainer:
         return Model(
             preset=self.preset,
             counts=dict(zip(rows.classes, rows.counts.tolist(), strict=True)),
+            features=self.features,
             embedding=self._space.embedding,
             references=references,
             support=len(support),
