@@ -1,8 +1,9 @@
 """Decoding a chip, against the library call that a user would write for its format.
 
-Ours also checks limits, checksums, no-data and the scale; the peers do not.
+Ours also checks limits, no-data and the scale; the peers do not.
 """
 
+import hashlib
 import io
 import timeit
 from time import process_time
@@ -13,7 +14,7 @@ import scipy.io
 import tifffile
 from PIL import Image
 
-from benchmarks.harness import ratio, show
+from benchmarks.harness import DATA, ratio, show
 from sarstream import formats
 from tests import files
 
@@ -38,7 +39,9 @@ def by_hand(data):
     header = data[: data.index(b"[EndofPhoenixHeader]")].decode()
     fields = dict(line.split("=") for line in header.splitlines() if "=" in line)
     shape = int(fields["NumberOfRows"]), int(fields["NumberOfColumns"])
-    return np.ndarray(shape, ">f4", data, int(fields["PhoenixHeaderLength"])).astype(np.float32)
+    start = int(fields["PhoenixHeaderLength"])
+    assert hashlib.md5(data[start:]).hexdigest() == fields["Chip_MD5_CheckSum"].strip()
+    return np.ndarray(shape, ">f4", data, start).astype(np.float32)
 
 
 def with_sarkit(data):
@@ -56,7 +59,6 @@ CASES = {
     "TIFF, Deflate": (lambda a: files.tiff(a, compression="zlib"), with_tifffile),
     "MATLAB, compressed": (lambda a: files.mat(True, complex_img=files.with_phase(a)), with_scipy),
     "Phoenix": (files.phoenix, by_hand),
-    "SICD": (lambda a: files.sicd(files.with_phase(a)), with_sarkit),
 }
 
 
@@ -66,16 +68,20 @@ def microseconds(read, data):
     return min(timer.repeat(5, calls)) / calls * 1e6
 
 
+def compare(work, data, peer):
+    ours = microseconds(formats.decode, data)
+    show(work, ours, "µs")
+    ratio(
+        f"  against reading it {peer.__name__.replace('_', ' ')}", microseconds(peer, data) / ours
+    )
+
+
 def main():
     for side in (128, formats.MAX_SIDE):
         image = files.amplitude(side, side)
         for name, (write, peer) in CASES.items():
-            data = write(image)
-            ours = microseconds(formats.decode, data)
-            show(f"{name}, {side}×{side}", ours, "µs")
-            ratio(
-                f"  against {peer.__name__.removeprefix('with_')}", microseconds(peer, data) / ours
-            )
+            compare(f"{name}, {side}×{side}", write(image), peer)
+    compare("SICD, 50×50", (DATA / "sicd" / "sicd_50x50.nitf").read_bytes(), with_sarkit)
 
 
 if __name__ == "__main__":

@@ -18,7 +18,7 @@ from sarstream.formats import decode
 from tests import files
 from tests.files import LOSSLESS
 
-CHIP = files.eight_bit(files.amplitude())
+CHIP = files.eight_bit(files.amplitude(48, 41))
 WRITERS = LOSSLESS | {
     "jpeg": lambda a: files.pillow(a, "JPEG"),
     "jpeg progressive": lambda a: files.pillow(a, "JPEG", "RGB", progressive=True),
@@ -26,7 +26,7 @@ WRITERS = LOSSLESS | {
 }
 MUTATED = [
     *("npy <f4", "png palette", "png 16-bit", "jpeg", "jpeg progressive", "jpeg lossless"),
-    *("bmp palette", "tiff lzw", "tiff big and tiled", "tiff jpeg", "tiff palette"),
+    *("bmp", "bmp palette", "tiff lzw", "tiff big and tiled", "tiff jpeg", "tiff palette"),
     *("mat", "mat of SAMPLE", "phoenix", "sicd integer"),
 ]
 
@@ -95,7 +95,7 @@ def huge_matrix(shape, megabytes):
 
 
 CLAIMS = {
-    "npy": lambda: saved("npy").replace(b"(48, 40), }      ", b"(60000, 60000), }"),
+    "npy": lambda: saved("npy").replace(b"(48, 41), }      ", b"(60000, 60000), }"),
     "png": lambda: patched(saved("png"), 16, struct.pack(">II", 60_000, 60_000)),
     "jpeg": lambda: patched(saved("jpeg"), saved("jpeg").index(b"\xff\xc0") + 5, b"\xf0\0\xf0\0"),
     "bmp": lambda: patched(saved("bmp"), 18, struct.pack("<ii", 60_000, 60_000)),
@@ -104,7 +104,7 @@ CLAIMS = {
     "mat": lambda: huge_matrix((60_000, 60_000), 20),
     "phoenix": lambda: files.phoenix(CHIP, NumberOfRows=60_000, NumberOfColumns=60_000),
     "sicd": lambda: saved("sicd float").replace(
-        b"   <NumRows>48</NumRows><NumCols>40<", b"<NumRows>9999</NumRows><NumCols>999<"
+        b"   <NumRows>48</NumRows><NumCols>41<", b"<NumRows>9999</NumRows><NumCols>999<"
     ),
 }
 
@@ -153,6 +153,8 @@ def test_a_large_photograph_is_shrunk_by_averaging():
     large[::2] += 1
     large[1::2] -= 1
     np.testing.assert_array_equal(decode(files.npy(large), radar=False).pixels, small)
+    larger = large.repeat(2, axis=0).repeat(2, axis=1)
+    np.testing.assert_array_equal(decode(files.npy(larger), radar=False).pixels, small)
 
 
 @pytest.mark.parametrize(

@@ -1,3 +1,5 @@
+import io
+
 import numpy as np
 import pytest
 import tifffile
@@ -89,6 +91,12 @@ def test_a_mask_marks_no_data_and_overviews_are_passed_over():
 def test_the_scale_that_the_band_states_is_used(data):
     pixels = decode(data).pixels
     np.testing.assert_allclose(pixels / pixels.max(), CHIP / CHIP.max(), rtol=2e-3)
+
+
+def test_a_lone_band_is_not_taken_for_alpha():
+    data = files.tiff(GREY, extratags=[(65000, "H", 1, 2)]).replace(b"\xe8\xfd\3\0", b"R\1\3\0")
+    assert tifffile.TiffFile(io.BytesIO(data)).pages[0].extrasamples
+    np.testing.assert_array_equal(decode(data).pixels, GREY)
 
 
 def test_the_senders_scale_overrules_the_bands_name():

@@ -51,6 +51,7 @@ for _name in COMMANDS:
 def main() -> None:
     from sarstream.cli.output import warn
 
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         app(prog_name="sarstream")
     except (SarstreamError, OSError) as error:

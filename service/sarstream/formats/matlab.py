@@ -10,6 +10,7 @@ import zlib
 from collections.abc import Iterator
 from typing import NamedTuple
 
+import imagecodecs
 import numpy as np
 
 from sarstream.errors import BadInput, TooLarge
@@ -89,11 +90,8 @@ def _variables(data: bytes, order: str) -> Iterator[tuple[str, Variable]]:
 def _values(variable: Variable, order: str) -> Array:
     matrix: bytes | memoryview = variable.body
     if variable.packed:
-        unpacker = zlib.decompressobj()
         most = HEAD_BYTES + 8 * variable.parts * math.prod(variable.shape)
-        matrix = unpacker.decompress(matrix, most)
-        if not unpacker.eof:
-            raise ValueError("a variable is not of the size that it states")
+        matrix = memoryview(imagecodecs.deflate_decode(matrix, out=most))  # fails on any more
     numbers = [element for _, element in zip(range(5), _elements(matrix, order), strict=False)][3:]
     parts = [
         np.frombuffer(content, order + TYPES[kind]).reshape(variable.shape, order="F")

@@ -12,6 +12,11 @@ SAFE_PEAK = 2.0**30  # Squares and sums of pixels up to this, or its inverse, fi
 def to_pixels(raster: Raster, scale: Scale | None, radar: bool) -> Array:
     values, missing = raster.values, raster.missing
     scale = raster.scale if raster.certain else scale or raster.scale
+    if (step := -(-max(values.shape) // (2 * MAX_SIDE))) > 1:  # before any wider copy is made
+        values, missing = (
+            values[::step, ::step],
+            None if missing is None else missing[::step, ::step],
+        )
     if values.dtype.kind == "b":
         values = (values != 0) * np.uint8(255)
     if values.ndim == 3:
@@ -44,11 +49,10 @@ def _measured(values: Array, missing: Array | None, scale: Scale | None, radar: 
 
 
 def _shrink(pixels: Array) -> Array:
-    """Average blocks of a large photograph, so that no chip held in memory is large."""
-    factor = -(-max(pixels.shape[:2]) // MAX_SIDE)
-    if factor == 1:
+    """Halve a large photograph by averaging, so that no chip held in memory is large."""
+    rows, columns = pixels.shape[:2]
+    if rows <= MAX_SIDE and columns <= MAX_SIDE:
         return np.ascontiguousarray(pixels)
-    rows, columns = (side // factor * factor for side in pixels.shape[:2])
-    strips = pixels[:rows].reshape(-1, factor, *pixels.shape[1:]).sum(axis=1, dtype=np.float32)
-    means = np.add.reduce([strips[:, k:columns:factor] for k in range(factor)]) / factor**2
+    pairs = np.add(pixels[: rows - 1 : 2], pixels[1::2], dtype=np.float32)
+    means = (pairs[:, : columns - 1 : 2] + pairs[:, 1::2]) / 4
     return np.ascontiguousarray(means.round() if pixels.dtype == np.uint8 else means, pixels.dtype)

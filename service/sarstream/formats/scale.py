@@ -14,7 +14,7 @@ STATE = "State the scale (?scale= or --scale): db, intensity or amplitude."
 SURELY_INTENSITY = 0.45
 PERHAPS_INTENSITY = 0.43
 LAG = 3  # pixels: past the reach of oversampling
-FEWEST_PAIRS = 800
+FEWEST_PAIRS, ENOUGH_PAIRS = 800, 16_384
 
 
 def to_amplitude(values: Array, low: float, high: float, scale: Scale | None, radar: bool) -> Array:
@@ -24,7 +24,7 @@ def to_amplitude(values: Array, low: float, high: float, scale: Scale | None, ra
     if low < 0:
         values = _without_negatives(values, low, high, scale) if radar else values - low
     if scale is None and radar:
-        scale = _scale_of_speckle(values, high)
+        scale = _scale_of_speckle(values, low, high)
     return np.sqrt(values) if scale == "intensity" else values
 
 
@@ -55,14 +55,17 @@ def _without_negatives(values: Array, low: float, high: float, scale: Scale | No
     raise BadInput(f"{cause}: they may be decibels, or no-data that should be NaN. {STATE}")
 
 
-def _scale_of_speckle(values: Array, high: float) -> Scale:
+def _scale_of_speckle(values: Array, low: float, high: float) -> Scale:
     """Tell the scale from the speckle, where that is plain. Smooth images pass as amplitude."""
-    a, b = values[LAG:], values[:-LAG]
-    measured = np.minimum(a, b) > 0
-    pairs = np.count_nonzero(measured)
+    step = max(1, values.size // ENOUGH_PAIRS)
+    a, b = values[LAG::step], values[:-LAG:step]
+    steep, pairs = a > 3 * b, a.size
+    if low <= 0:
+        measured = np.minimum(a, b) > 0
+        steep, pairs = steep & measured, int(np.count_nonzero(measured))
     if pairs < FEWEST_PAIRS:
         return "amplitude"
-    rough = 2 * np.count_nonzero((a > 3 * b) & measured) / pairs
+    rough = 2 * np.count_nonzero(steep) / pairs
     if rough > SURELY_INTENSITY:
         return "intensity"
     if rough > PERHAPS_INTENSITY:

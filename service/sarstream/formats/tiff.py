@@ -24,6 +24,7 @@ STREAMS = {
 PICTURES = {
     COMPRESSION[name] for name in ("JPEG", "WEBP", "LERC", "CCITTRLE", "CCITTFAX3", "CCITTFAX4")
 }
+ALPHAS = (EXTRASAMPLE.ASSOCALPHA,), (EXTRASAMPLE.UNASSALPHA,)
 GREYS = PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.MINISWHITE
 
 
@@ -34,7 +35,7 @@ def read(data: bytes, radar: bool) -> Raster:
         missing = geotiff.marked(values, page)
         if mask is not None:
             missing = nodata.either(missing, _values(mask, data, radar)[..., 0] == 0)
-        if page.extrasamples[-1:] in ((EXTRASAMPLE.ASSOCALPHA,), (EXTRASAMPLE.UNASSALPHA,)):
+        if values.shape[2] > 1 and page.extrasamples[-1:] in ALPHAS:
             missing = nodata.either(missing, nodata.transparent(values[..., -1]))
             values = values[..., :-1]
         values = geotiff.unpacked(_colours(values, page, radar), page)
@@ -102,8 +103,9 @@ def _colours(values: Array, page: TiffPage, radar: bool) -> Array:
     if model == PHOTOMETRIC.MINISWHITE and values.dtype.kind in "bu":
         return ~values if values.dtype.kind == "b" else top - values
     if model == PHOTOMETRIC.SEPARATED and values.shape[2] == 4 and values.dtype.kind == "u":
-        light = (top - values).astype(np.float32)
-        return (light[..., :3] * light[..., 3:] / top).round().astype(values.dtype)
+        white = (top - values[..., 3]) / np.float32(top)
+        inks = np.moveaxis(values[..., :3], 2, 0)
+        return np.dstack([((top - ink) * white).astype(values.dtype) for ink in inks])
     if model == PHOTOMETRIC.YCBCR and page.compression != COMPRESSION.JPEG:
         from PIL import Image
 
