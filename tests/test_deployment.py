@@ -7,6 +7,7 @@ from contextlib import suppress
 
 import httpx
 import pytest
+import yaml
 
 from tests.needs import ROOT, need
 from tests.serving import chips, free_port, serve, until
@@ -25,10 +26,12 @@ def output(*command, **options):
 
 
 def test_compose_runs_one_container_unless_the_cluster_is_asked_for():
-    compose, listing = program("docker-compose"), ("config", "--services")
-    assert output(compose, *listing, cwd=ROOT).split() == ["sarstream"]
-    cluster = output(compose, "--profile", "cluster", *listing, cwd=ROOT).split()
-    assert {"postgres", "replica1", "replica2", "replica3", "balancer", "prometheus"} <= {*cluster}
+    resolved = output(program("docker-compose"), "--profile", "cluster", "config", cwd=ROOT)
+    services = yaml.safe_load(resolved)["services"]
+    assert [name for name, service in services.items() if "profiles" not in service] == [
+        "sarstream"
+    ]
+    assert services["replica3"]["environment"]["SARSTREAM_DATABASE_URL"].startswith("postgresql:")
 
 
 def test_promtool_accepts_the_configuration_and_its_rules():
