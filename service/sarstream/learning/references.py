@@ -58,7 +58,7 @@ class References:
         return np.bincount(self.y[np.unique(self.ids, return_index=True)[1]])
 
     def arrays(self) -> dict[str, NDArray[Any]]:
-        return dict(vars(self))
+        return {"lifted": self.lifted, "ids": self.ids, "y": self.y}
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> Self:
