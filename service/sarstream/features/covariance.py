@@ -94,7 +94,7 @@ class CovarianceDescriptor(Stateless):
             vector[:] = self._describe(np.asarray(image))
         return vectors
 
-    def copies(self, image: NDArray[Any]) -> Vectors:
+    def copies(self, image: NDArray[Any], count: int | None = None) -> Vectors:
         """Return no further views: a shift or a turn barely moves a descriptor."""
         return self.transform([])
 

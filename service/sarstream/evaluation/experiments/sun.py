@@ -14,7 +14,7 @@ from sarstream.evaluation.experiments.alterations import Image
 from sarstream.evaluation.experiments.scenes import Scenes, Split
 from sarstream.evaluation.experiments.study import Study
 from sarstream.evaluation.experiments.trials import Labels
-from sarstream.evaluation.report import Spread, accuracy, accuracy_by_class
+from sarstream.evaluation.report import Cell, Spread, accuracy, accuracy_by_class
 from sarstream.learning import SRC, KernelSRC
 from sarstream.runtime.engines.dictionary import DictionarySettings
 from sarstream.runtime.presets import Preset, load_preset
@@ -81,7 +81,7 @@ def _compare(study: Study, preset: Preset, data: Scenes, splits: dict[str, list[
         truth = np.hstack(truths)
         predicted = {method: np.hstack([run[method] for run in runs]) for method in methods}
         rates = [accuracy_by_class(truth, predicted[method]) for method in methods]
-        rows = [(label, *(rate[label] for rate in rates)) for label in rates[0]]
+        rows: list[list[Cell]] = [[label, *(rate[label] for rate in rates)] for label in rates[0]]
         report.table(f"classes-{name}", f"{protocol}: accuracy, %", ["Class", *methods], rows)
         report.bars(f"bars-{name}", f"{protocol}: {PAPERS_METHOD}", rates[0], xlabel="Accuracy, %")
         report.confusion(f"confusion-{name}", protocol, truth, predicted[PAPERS_METHOD])
