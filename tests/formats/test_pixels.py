@@ -45,6 +45,8 @@ def test_stated_intensity_gives_the_amplitude():
 def test_unstated_decibels_are_refused_even_when_all_are_positive(offset):
     with pytest.raises(BadInput, match=r"decibels.*\?scale="):
         read(DECIBELS + offset)
+    with pytest.raises(BadInput, match="decibels"):
+        read(holed(DECIBELS + offset, np.nan))
 
 
 def test_single_look_intensity_is_known_by_its_speckle():
@@ -95,13 +97,14 @@ def test_minus_infinity_decibels_is_no_return():
 @pytest.mark.parametrize(
     "filler", [np.nan, np.inf, -np.inf, -9999, -32768, -1, -3.4028235e38, 9.96921e36, 65535]
 )
-def test_no_data_becomes_the_background(filler):
-    assert_same(read(holed(CHIP, filler)), holed(CHIP, np.median(CHIP[:, 6:])))
+def test_no_data_becomes_no_return_for_radar_and_otherwise_the_median(filler):
+    assert_same(read(holed(CHIP, filler)), holed(CHIP, 0))
+    assert_same(read(holed(CHIP, filler), radar=False), holed(CHIP, np.median(CHIP[:, 6:])))
 
 
 @pytest.mark.parametrize("filler", [np.nan, -9999, 0])
-def test_no_data_among_decibels_becomes_the_background(filler):
-    assert_same(read(holed(DECIBELS - 3, filler), "db"), holed(CHIP, np.median(CHIP[:, 6:])))
+def test_no_data_among_decibels_becomes_no_return(filler):
+    assert_same(read(holed(DECIBELS - 3, filler), "db"), holed(CHIP, 0))
 
 
 def test_transparent_pixels_are_no_data():
@@ -109,7 +112,7 @@ def test_transparent_pixels_are_no_data():
     for channels in (2, 4):
         image = holed(files.grey_as(grey, channels), 255)
         image[:, :6, -1] = 0
-        assert_same(decode(files.png(image)).pixels, holed(grey, np.median(grey[:, 6:])))
+        assert_same(decode(files.png(image)).pixels, holed(grey, 0))
 
 
 def test_saturated_pixels_are_not_no_data():

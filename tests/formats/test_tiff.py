@@ -60,11 +60,11 @@ def test_spacing_is_in_metres_where_the_file_states_it(data, spacing):
 
 
 @pytest.mark.parametrize(("dtype", "value"), [("u2", 4000), ("f4", -7.7), ("f4", "-3.40282e+38")])
-def test_the_stated_no_data_value_becomes_the_background(dtype, value):
+def test_the_stated_no_data_value_becomes_no_return(dtype, value):
     image = GREY.astype(dtype)
     image[:5] = value
     pixels = decode(gdal(image, value)).pixels
-    assert (pixels[:5] == np.median(GREY[5:])).all()
+    assert not pixels[:5].any()
     np.testing.assert_array_equal(pixels[5:], GREY[5:])
 
 
@@ -75,7 +75,7 @@ def test_a_mask_marks_no_data_and_overviews_are_passed_over():
         (mask, {"subfiletype": 4, "photometric": 4}),
         (GREY[::2, ::2], {"subfiletype": 1}),
     )
-    np.testing.assert_array_equal(decode(data).pixels, np.where(mask, GREY, np.median(GREY[5:])))
+    np.testing.assert_array_equal(decode(data).pixels, mask * GREY)
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""Pixels that hold no measurement: finding them, and filling them with the background."""
+"""Pixels that hold no measurement: finding them, and filling them in."""
 
 import numpy as np
 
@@ -73,8 +73,8 @@ def _fills_a_corner(values: Array, value: float) -> bool:
     return any((part == value).all() for part in parts)
 
 
-def fill(values: Array, missing: Array, radar: bool) -> Array:
-    """Put the median in place of no-data, unless too little of the object is left."""
+def fill(values: Array, missing: Array, scale: Scale | None, radar: bool) -> Array:
+    """Make no-data no return for radar, and otherwise the median, unless too little is left."""
     rows, columns = missing.shape
     middle = missing[rows // 3 : -(rows // 3), columns // 3 : -(columns // 3)]
     if missing.mean() > 0.75 or (radar and middle.mean() > 0.25):
@@ -84,5 +84,8 @@ def fill(values: Array, missing: Array, radar: bool) -> Array:
             "Cut the chip where the object was imaged."
         )
     filled = values.copy()
-    filled[missing] = np.quantile(values[~missing], 0.5, axis=0, method="lower")
+    if radar:
+        filled[missing] = -np.inf if scale == "db" else 0
+    else:
+        filled[missing] = np.quantile(values[~missing], 0.5, axis=0, method="lower")
     return filled

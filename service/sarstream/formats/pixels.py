@@ -40,7 +40,7 @@ def _measured(values: Array, missing: Array | None, scale: Scale | None, radar: 
     low, high = float(values.min()), float(values.max())
     missing = nodata.find(values, low, high, scale, missing)
     if missing is not None:
-        values = nodata.fill(values, missing, radar)
+        values = nodata.fill(values, missing, scale, radar)
         low, high = float(values.min()), float(values.max())
     peak = max(high, -low)
     if scale != "db" and peak > 0 and not 1 / SAFE_PEAK < peak < SAFE_PEAK:
