@@ -64,12 +64,11 @@ def fit_radius(
         return PRIOR_RADIUS
     rows = np.arange(len(y))
     twins = (TWIN_SHARE * references.class_sizes()).astype(int)[y]
-    neighbours = references.neighbours(points, ids, twins.max() + 4)
-    own = neighbours[rows, y]
-    neighbours[rows, y] = np.inf
-    rival = neighbours.min(axis=(1, 2))
-    skipped = twins + (own < DUPLICATE * rival[:, None]).sum(axis=1)
-    distances = np.clip(own[rows, np.minimum(skipped, own.shape[1] - 1)], DUPLICATE * rival, rival)
+    nearest = references.neighbours(points, ids, 1)[:, :, 0]
+    nearest[rows, y] = np.inf
+    rival = nearest.min(axis=1)
+    own = references.neighbours(points, ids, twins.max() + 1, DUPLICATE * rival)[rows, y, twins]
+    distances = np.where(np.isfinite(own), np.minimum(own, rival), DUPLICATE * rival)
     stretched = distances * [_stretch(row, doubt) for row in scores]
     radius = max(float(np.quantile(stretched, share)), LEAST_RADIUS)
     # The prior counts as one chip, since a handful seldom shows how far a class reaches.

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from sarstream.learning.packed import Packed
 
-BLOCK = 128  # Points whose distances are held at a time.
+BLOCK = 32  # Points whose distances are held at a time.
 
 
 @dataclass(frozen=True)
@@ -41,16 +41,24 @@ class References:
         return list(found.items())
 
     def neighbours(
-        self, points: NDArray[Any], ids: NDArray[Any], count: int
+        self,
+        points: NDArray[Any],
+        ids: NDArray[Any],
+        count: int,
+        beyond: NDArray[Any] | None = None,
     ) -> NDArray[np.float32]:
         """Return (n, K, count): rising distances to each class's nearest other samples.
 
-        They are infinite where a class has too few.
+        They are infinite where a class has too few. `beyond` gives each point a distance within
+        which rows are passed over.
         """
         found = np.full((len(points), self.y.max() + 1, count), np.inf, np.float32)
         for start in range(0, len(points), BLOCK):
             block = slice(start, start + BLOCK)
-            _collect(self.distances(points[block]), ids[block], self.ids, self.y, found[block])
+            distances = self.distances(points[block])
+            if beyond is not None:
+                distances[distances < beyond[block, None] ** 2] = np.inf
+            _collect(distances, ids[block], self.ids, self.y, found[block])
         return np.sqrt(np.maximum(found, 0))
 
     def class_sizes(self) -> NDArray[np.intp]:

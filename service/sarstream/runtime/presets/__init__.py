@@ -19,7 +19,7 @@ from sarstream.runtime.engines.base import Arrays, Engine, Settings
 
 FOLDER = Path(__file__).parent
 NAMES = tuple(sorted(path.stem for path in FOLDER.glob("*.toml")))
-REVISION = 1  # Raise it when the same settings come to mean other features or another checkpoint.
+REVISION = 1  # Raise it when cached features or checkpoints from before can no longer be used.
 
 
 class Training(Settings):
@@ -74,17 +74,18 @@ def load_preset(name: str, overrides: Mapping[str, Any] | None = None) -> Preset
                 "Put each setting under [features], [engine] or [training]."
             )
         kind = settings[section].get("kind")
-        if table.get("kind", kind) != kind:
+        if kind and table.get("kind", kind) != kind:
             raise BadInput(f"The setting {section}.kind is fixed. Choose another preset instead.")
         settings[section] |= table
-    features, engine = settings["features"], settings["engine"]
+    features, engine = (settings[section].pop("kind") for section in ("features", "engine"))
+    schemas = _parameters(FEATURES[features]), ENGINES[engine].settings_type
     preset = Preset(
         name=name,
         overrides=overrides,
         radar=settings["radar"],
-        features=_checked("features", features, _parameters(FEATURES[features["kind"]])),
-        engine=_checked("engine", engine, ENGINES[engine["kind"]].settings_type),
-        training=Training(**_checked("training", settings["training"], Training)),
+        features={"kind": features, **_checked(settings, "features", schemas[0])},
+        engine={"kind": engine, **_checked(settings, "engine", schemas[1])},
+        training=Training(**_checked(settings, "training", Training)),
     )
     if "features" in overrides:
         _try_features(preset)
@@ -100,10 +101,10 @@ def read_overrides(path: Path) -> dict[str, Any]:
         raise BadInput(f"{path} is not valid TOML: {error}. Correct the file.") from error
 
 
-def _checked(section: str, table: Mapping[str, Any], schema: type[Settings]) -> dict[str, Any]:
-    """Return the table with its defaults filled in, as JSON values."""
+def _checked(settings: Mapping[str, Any], section: str, schema: type[Settings]) -> dict[str, Any]:
+    """Return one table with its defaults filled in, as JSON values."""
     try:
-        valid = schema.model_validate_json(json.dumps(_without_kind(table), default=str))
+        valid = schema.model_validate_json(json.dumps(settings[section], default=str))
     except ValidationError as failure:
         error = failure.errors()[0]
         key = ".".join([section, *map(str, error["loc"][:1])])
@@ -111,7 +112,7 @@ def _checked(section: str, table: Mapping[str, Any], schema: type[Settings]) -> 
             known = ", ".join(schema.model_fields)
             raise BadInput(f"There is no setting {key!r}. Choose from {known}.") from None
         raise BadInput(f"The setting {key} cannot be {error['input']!r}. {error['msg']}.") from None
-    return {**table, **valid.model_dump(mode="json")}
+    return valid.model_dump(mode="json")
 
 
 @cache

@@ -1,0 +1,203 @@
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from sarstream.errors import BadInput, DamagedModel
+from sarstream.runtime.model import Model
+from sarstream.runtime.presets import load_preset
+from sarstream.runtime.trainer import Trainer
+from tests.runtime.small import accuracy, answers, chips, preset, trained
+
+BLACK, GREY = np.zeros((64, 64), np.uint8), np.full((64, 64), 9, np.uint8)
+
+
+def test_the_first_model_comes_with_the_second_class():
+    images, _ = chips()
+    trainer = Trainer(preset())
+    assert trainer.retrain() is None
+    trainer.learn(images[:1], ["b"])
+    assert trainer.retrain() is None
+    trainer.learn(images[1:2], ["a"])
+    model = trainer.retrain()
+    assert model.counts == {"a": 1, "b": 1}
+    assert answers(model, images[:2]).tolist() == ["b", "a"]
+
+
+@pytest.mark.parametrize("by_class", [False, True])
+def test_a_stream_in_any_order_ends_as_well_as_one_batch(by_class):
+    images, labels = chips()
+    order = np.argsort(labels, kind="stable") if by_class else np.arange(len(labels))
+    trainer = Trainer(preset())
+    for batch in np.split(order, [1, 2, 3, 5, 20, 41, 42, 60, 80, 100, 125, 150, 159]):
+        trainer.learn([images[i] for i in batch], [labels[i] for i in batch])
+        model = trainer.retrain()
+    assert trainer.figures()["folded"] == len(labels)
+    assert accuracy(model) >= max(accuracy(trained().retrain()) - 0.03, 0.9)
+
+
+def test_one_new_label_is_in_the_next_model_under_the_same_basis():
+    trainer = trained()
+    before = trainer.retrain()
+    image = chips(25, seed=1)[0][0]
+    trainer.learn([image], ["new"])
+    after = trainer.retrain()
+    assert after.embedding is before.embedding
+    assert answers(after, [image]) == ["new"]
+    assert answers(before, [image]) != ["new"]
+
+
+def test_the_basis_is_adopted_again_once_enough_has_changed():
+    trainer = trained()
+    before = trainer.retrain()
+    trainer.learn(*chips(25, seed=1))
+    assert not np.array_equal(trainer.retrain().embedding.atoms, before.embedding.atoms)
+
+
+def test_a_relabelled_sample_answers_with_its_new_label():
+    images, labels = chips()
+    trainer = trained()
+    trainer.retrain()
+    other = next(label for label in labels if label != labels[0])
+    trainer.relabel([1], [other])
+    assert answers(trainer.retrain(), images[:1]) == [other]
+
+
+def test_a_removed_sample_is_in_no_later_model():
+    trainer = trained()
+    before = trainer.retrain()
+    gone = [int(before.references.ids[0]), int(before.references.ids[-1])]
+    trainer.remove([*gone, 9999])
+    assert gone[0] not in trainer
+    assert not np.isin(gone, trainer.retrain().references.ids).any()
+
+
+def test_a_class_goes_with_its_last_sample():
+    _, labels = chips()
+    trainer = trained()
+    trainer.retrain()
+    trainer.remove([i + 1 for i, label in enumerate(labels) if label == labels[0]])
+    assert set(trainer.retrain().classes) == set(labels) - {labels[0]}
+    trainer.relabel(range(1, len(labels) + 1), ["all"] * len(labels))
+    assert trainer.retrain() is None
+
+
+STEPS = st.tuples(
+    st.sampled_from(["add", "add", "add", "relabel", "remove", "restart"]),
+    st.integers(0, 5),
+    st.sampled_from("abc"),
+)
+
+
+@settings(max_examples=15)
+@given(st.sampled_from(["sar", "sar-paper"]), st.lists(STEPS, min_size=6, max_size=14))
+def test_any_history_of_blank_and_repeated_chips_gives_sound_models(name, steps):
+    images = [BLACK, BLACK, GREY, *chips()[0][:3]]
+    chosen = load_preset(name, {"engine": {"rank": 2, "max_iter": 3}})
+    trainer, log = Trainer(chosen), {}
+    for sample, (step, index, label) in enumerate(steps):
+        if step == "add":
+            log[sample] = trainer.describe([images[index]], [label])[0], label
+            trainer.add([sample], [log[sample][0]], [label])
+        elif step == "relabel" and index in log:
+            trainer.relabel([index], [label])
+            log[index] = log[index][0], label
+        elif step == "remove":
+            trainer.remove([index])
+            log.pop(index, None)
+        elif step == "restart":
+            trainer = Trainer(chosen, trainer.checkpoint())
+            trainer.add(list(log), [row[0] for row in log.values()], [r[1] for r in log.values()])
+        counts, model = Counter(label for _, label in log.values()), trainer.retrain()
+        assert (model is None) == (len(counts) < 2)
+        if model:
+            model = Model.from_bytes(model.to_bytes())
+            vectors = model.describe(images)
+            chances, novelty = model.assess(vectors)
+            assert model.counts == counts
+            assert set(model.references.ids) == set(log)
+            assert chances.sum(axis=1) == pytest.approx(1)
+            assert np.isfinite(novelty).all()
+            assert np.isfinite(model.suspicion(range(6), vectors, "abcabc")[0]).all()
+            assert np.isfinite(list(trainer.figures().values())).all()
+
+
+def restarted(checkpoint, labels):
+    trainer = Trainer(preset(), checkpoint)
+    trainer.add(range(1, len(labels) + 1), trainer.describe(chips()[0], labels), labels)
+    return trainer
+
+
+def test_a_restart_gives_the_same_answers_without_learning_again():
+    images, labels = chips()
+    first = trained()
+    expected = first.retrain().classify(images)
+    second = restarted(first.checkpoint(), labels)
+    assert second.retrain().classify(images) == expected
+    assert second.figures() == first.figures()
+
+
+def test_a_restart_catches_up_with_changes_made_since_the_checkpoint():
+    images, labels = chips()
+    first = trained()
+    first.retrain()
+    other = next(label for label in labels if label != labels[0])
+    second = restarted(first.checkpoint(), [other, *labels[1:]])
+    assert answers(second.retrain(), images[:1]) == [other]
+
+
+def test_a_damaged_checkpoint_or_one_of_other_settings_is_refused():
+    checkpoint = trained().checkpoint()
+    with pytest.raises(DamagedModel, match="damaged"):
+        Trainer(preset(), checkpoint[:-100])
+    with pytest.raises(DamagedModel, match="other settings"):
+        Trainer(preset(rank=5), checkpoint)
+
+
+def test_ids_that_do_not_rise_and_labels_that_do_not_match_are_refused():
+    trainer = trained()
+    with pytest.raises(BadInput, match="must rise"):
+        trainer.add([3], trainer.describe([GREY], ["a"]), ["a"])
+    with pytest.raises(BadInput, match="2 chips and 1 labels"):
+        trainer.learn([GREY, GREY], ["a"])
+    assert len(trainer) == len(chips()[1])
+
+
+def test_chips_have_fewer_copies_as_their_class_grows():
+    images, labels = chips()
+    trainer = trained({"rows_per_class": 40})
+    rows = [len(views) for views in trainer.describe(images[:2], [labels[0], "rare"])]
+    assert rows[0] == 1 < rows[1]
+
+
+def test_noisy_labels_cannot_grow_a_model_past_its_bounds():
+    images, _ = chips()
+    trainer = Trainer(preset({"max_references": 20}, max_support=100))
+    trainer.learn(images, list("abcd") * 40)
+    trainer.retrain()
+    newest = trainer.learn(chips(25, seed=1)[0][:1], ["a"])[0]
+    model = trainer.retrain()
+    assert 50 < model.support <= 100
+    assert len(model.references.ids) <= 120
+    assert newest in model.references.ids
+
+
+def test_rare_classes_are_not_drowned():
+    (images, labels), (unseen, truth) = chips(), chips(25, seed=1)
+    recalls = []
+    for name in sorted(set(labels)):
+        rare = np.array(labels) == name
+        kept = np.flatnonzero(~rare | (rare.cumsum() == 1))
+        trainer = Trainer(preset())
+        trainer.learn([images[i] for i in kept], [labels[i] for i in kept])
+        model = trainer.retrain()
+        level = replace(model, head_starts=0 * model.head_starts)
+        right = np.array([answers(each, unseen) == truth for each in (level, model)])
+        is_rare = np.array(truth) == name
+        recalls.append([right[:, is_rare].mean(axis=1), right[:, ~is_rare].mean(axis=1)])
+    (rare_level, rare_helped), (common_level, common_helped) = np.mean(recalls, axis=0)
+    assert rare_helped > rare_level + 0.1
+    assert common_helped > common_level - 0.05
