@@ -13,9 +13,10 @@ from sklearn.utils import gen_batches
 
 from sarstream.errors import BadInput
 from sarstream.evaluation import folders
+from sarstream.evaluation.experiments import trials
 from sarstream.evaluation.experiments.alterations import Image
 from sarstream.evaluation.experiments.study import Study
-from sarstream.evaluation.experiments.trials import Answers, Labels, read
+from sarstream.evaluation.experiments.trials import Answers, Labels
 from sarstream.runtime.presets import Preset
 from sarstream.runtime.trainer import Trainer
 
@@ -64,7 +65,7 @@ def load(study: Study, describe: Describe) -> Scenes:
 
 
 def _rows(describe: Describe, path: Path, label: str) -> tuple[NDArray[Any], ...]:
-    image = read(path, radar=False)
+    image = trials.read(path, radar=False)
     views = describe(image)
     digest = hashlib.sha256(image.tobytes()).hexdigest()
     return views, np.full(len(views), label), np.full(len(views), digest)
@@ -80,7 +81,5 @@ def answer(preset: Preset, scenes: Scenes, split: Split, batch: int | None = Non
         model = trainer.retrain()
     if model is None:
         raise BadInput("The training part holds one class. Add class folders.")
-    chances, novelty = model.assess(scenes.vectors[test])
-    truth, predicted = scenes.labels[test], np.array(model.classes)[chances.argmax(axis=1)]
-    counts = np.array([model.counts.get(label, 0) for label in truth])
-    return Answers(scenes.images[test], truth, predicted, chances.max(axis=1), novelty, counts)
+    truth, names = scenes.labels[test].tolist(), scenes.images[test].tolist()
+    return trials.answer(model, scenes.vectors[test], truth, names)
