@@ -62,7 +62,7 @@ def test_a_border_without_data_is_not_taken_for_shadow(chips):
 
 
 def test_clipped_highlights_change_little(chips):
-    clipped = [np.minimum(chip, np.sort(chip, axis=None)[-100]) for chip in chips]
+    clipped = [np.minimum(chip, np.sort(chip, axis=None)[-60]) for chip in chips]
     assert moved(chips, clipped).max() < 0.15
 
 

@@ -1,6 +1,6 @@
 """Image -> vector. Each feature set is a stateless scikit-learn transformer.
 
-Beside `transform`, each has `copies(image)`, extra training views of one image, and
+Beside `transform`, each has `copies(image, count)`, extra training views of one image, and
 `picture(vector)`, which shows how a vector, a reconstruction or an atom looks.
 """
 

@@ -34,7 +34,7 @@ class CentreCrop(Stateless):
             vector[:] = pixels / (np.linalg.norm(pixels) or 1.0)
         return vectors
 
-    def copies(self, image: NDArray[Any]) -> Vectors:
+    def copies(self, image: NDArray[Any], count: int | None = None) -> Vectors:
         """Return no further views: the paper trains on each chip once."""
         return self.transform([])
 

@@ -11,8 +11,8 @@ from sarstream.features.sar_sampling import Plane, kernel, kth_largest, length, 
 from sarstream.features.sar_target import OUTLINE, find_target
 
 WINDOW = 80  # Pixels cut around the target.
-GRID = 30  # Samples a side in its picture, two pixels apart.
-CELLS = 10  # Cells a side in which edges are pooled.
+GRID = 32  # Samples a side in its picture, two pixels apart.
+CELLS = 12  # Cells a side in which edges are pooled.
 DIRECTIONS = 4
 LENGTH = GRID**2 + DIRECTIONS * CELLS**2 + OUTLINE**2
 HIGHLIGHTS = 110  # The brightest pixels, which are clipped: renderings differ most in them.
@@ -22,12 +22,12 @@ GROUND = 0.07  # The clutter's level in the picture, which leaves room for shado
 
 
 def _fovea(count: int, step: float) -> Plane:
-    """Return weights that fall from the middle as a Gaussian of 30 pixels."""
-    weights = np.exp(-0.5 * ((np.arange(count) - (count - 1) / 2) * step / 30) ** 2)
+    """Return weights that fall from the middle as a Gaussian of 40 pixels."""
+    weights = np.exp(-0.5 * ((np.arange(count) - (count - 1) / 2) * step / 40) ** 2)
     return np.outer(weights, weights).astype(np.float32)
 
 
-MASK, CELL_MASK = _fovea(GRID, 2), _fovea(CELLS, 5.5)
+MASK, CELL_MASK = _fovea(GRID, 2), _fovea(CELLS, 4.8)
 
 Weight = Annotated[float, Field(ge=0, le=10)]
 View = tuple[Annotated[float, Field(ge=-180, le=180)], Annotated[float, Field(ge=0.5, le=2)], bool]
@@ -93,7 +93,7 @@ def describe(image: Plane, contrast: float, edges: float, outline: float, vector
     window, coarse = find_target(image, WINDOW)
     row, column = centroid(window, compress(window))
     # The grid leans towards the top, where the shadow begins.
-    picture = resample(window, GRID, 2.0, row - 4, column, 1.2)
+    picture = resample(window, GRID, 2.0, row - 6, column, 1.2)
     put_picture(picture, contrast, vector[: GRID**2])
     put_edges(picture, edges, vector[GRID**2 : -(OUTLINE**2)])
     for i, value in enumerate(coarse.ravel()):
@@ -130,7 +130,7 @@ def centroid(tones: Plane, peak: float) -> tuple[float, float]:
     mass, dy, dx = 1e-3, 0.0, 0.0
     for i in range(28):
         for j in range(28):
-            weight = min(max(smooth[i, j] / peak - 0.28, 0.0), 0.4)
+            weight = min(max(smooth[i, j] / peak - 0.24, 0.0), 0.2)
             mass += weight
             dy += weight * (2 * i - 27)
             dx += weight * (2 * j - 27)
@@ -165,7 +165,7 @@ def put_edges(picture: Plane, weight: float, out: Plane) -> None:
             edges[2, i, j] = max(abs(dx), least) - least
             edges[3, i, j] = max(abs(dy - dx) * half, least) - least
     for k in range(DIRECTIONS):
-        cells = resample(edges[k], CELLS, 2.75, (inner - 1) / 2, (inner - 1) / 2, 1.5).ravel()
+        cells = resample(edges[k], CELLS, 2.4, (inner - 1) / 2, (inner - 1) / 2, 1.3).ravel()
         for i, fade in enumerate(CELL_MASK.ravel()):
             out[k * CELLS**2 + i] = cells[i] * fade
     scale = weight / (length(out) + 1e-3)

@@ -117,7 +117,7 @@ def find_target(image: Plane, size: int) -> tuple[Plane, Plane]:
     blocks = block_means(image)
     clutter = clutter_level(blocks)
     # Against a strong object, sidelobes and bright patches of ground must not count as part of it.
-    least = clutter * max(BRIGHT, (kth_largest(blocks, 6) / clutter) ** 0.4)
+    least = clutter * max(BRIGHT, (kth_largest(blocks, 6) / clutter) ** 0.45)
     row, column, radius = locate(brightness(blocks, least))
     side = int(size * max((radius - 4) / 11, 1.0))
     window = cut(image, row, column, side, clutter)
