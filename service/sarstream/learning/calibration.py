@@ -40,7 +40,7 @@ def fit_slope(scores: NDArray[Any], y: NDArray[Any]) -> float:
 @njit(nogil=True, cache=True)
 def probabilities(scores: NDArray[Any], starts: NDArray[Any], slope: float) -> NDArray[np.float64]:
     """Return softmax(slope·(scores + starts))."""
-    result = (scores + starts).astype(np.float64)
+    result: NDArray[np.float64] = (scores + starts).astype(np.float64)
     for i in range(len(scores)):
         best = result[i].max()
         for k in range(scores.shape[1]):

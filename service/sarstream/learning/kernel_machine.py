@@ -25,13 +25,14 @@ class KernelMachine:
 
     def scores(self, distances: NDArray[Any]) -> NDArray[np.float32]:
         """Return (n, K): each class's decision value against its strongest rival."""
-        return _worst(self._kernel(distances), self.alphas, self.starts, self.intercepts)
+        kernel = self._kernel(distances)
+        return np.asarray(_worst(kernel, self.alphas, self.starts, self.intercepts))
 
     def _kernel(self, distances: NDArray[Any]) -> NDArray[np.float32]:
         if distances.shape[1] != self.alphas.shape[1]:
             raise ValueError("There must be one distance for each support vector.")
         kernel = np.multiply(distances, -self.gamma, dtype=np.float32)
-        return np.exp(kernel, out=kernel)
+        return np.asarray(np.exp(kernel, out=kernel))
 
     def arrays(self) -> dict[str, NDArray[Any]]:
         return {name: np.asarray(value) for name, value in vars(self).items()}

@@ -111,7 +111,7 @@ class LpINMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         V = self._checked(X, reset=False)
         if len(self.early_):
             return self
-        weight = self.n_samples_seen_
+        weight = float(self.n_samples_seen_)
         for _ in range(passes):
             # The past keeps enough weight to steady the first mini-batches.
             self._weigh(len(V) / 8 / weight)
@@ -149,7 +149,7 @@ class LpINMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         for _ in range(self.max_iter):
             H = self._code(V, H)
             H *= self._adopt(self.components_, H @ V, H @ H.T, V, H)[:, None]
-        self.codes_ = np.transpose(H)
+        self.codes_ = np.asarray(H).T
         self.early_ = V[: len(V) if len(V) < 2 * self.n_components else 0].copy()
         self.n_samples_seen_ = len(V)
         self.n_iter_ = self.max_iter

@@ -33,10 +33,8 @@ class Novelty:
         self, vectors: NDArray[np.float32], distances: NDArray[Any], scores: NDArray[Any]
     ) -> NDArray[np.float64]:
         """Take features (n, d), squared distances to the references (n, m) and scores (n, K)."""
-        nearest = distances.min(axis=1)
-        return _novelty(
-            vectors, nearest, scores, self.radius, self.doubt, self.voids, self.clearings
-        )
+        settings = self.radius, self.doubt, self.voids, self.clearings
+        return np.asarray(_novelty(vectors, distances.min(axis=1), scores, *settings))
 
     def arrays(self) -> dict[str, NDArray[Any]]:
         return {name: np.asarray(value) for name, value in vars(self).items()}

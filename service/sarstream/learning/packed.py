@@ -8,7 +8,7 @@ and run in one order, so a row's result does not depend on its batch.
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
+from llvmlite import ir  # type: ignore[import-untyped]
 from numba import njit, types
 from numba.core import cgutils
 from numba.extending import intrinsic
@@ -32,7 +32,7 @@ class Packed:
     def __call__(self, X: NDArray[Any], *, plus_square: bool = False) -> NDArray[np.float32]:
         """Map the rows of X. `plus_square` adds ‖x‖² to each, as a squared distance needs."""
         X = np.ascontiguousarray(X, np.float32)
-        return _multiply(X, self.panels, self.steps, self.bias, plus_square)
+        return np.asarray(_multiply(X, self.panels, self.steps, self.bias, plus_square))
 
 
 @intrinsic(prefer_literal=True)

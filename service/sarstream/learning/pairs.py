@@ -68,7 +68,7 @@ class Pairs:
                 pair = self.solved.get((a, b))
                 if pair is None or a in fresh or b in fresh:
                     rows = np.concatenate([groups[a], groups[b]])
-                    sign = np.repeat(np.float32([1, -1]), [len(groups[a]), len(groups[b])])
+                    sign = np.repeat(np.array([1, -1], np.float32), [len(groups[a]), len(groups[b])])
                     new = np.concatenate([fresh.get(a, rows[:0]), fresh.get(b, rows[:0])])
                     trusted = a in self.members and b in self.members
                     pair = self._update(pair, X, keys, rows, sign, new if trusted else None)

@@ -30,7 +30,7 @@ class Space:
     @property
     def clearings(self) -> NDArray[np.float32]:
         """Radii around the empty scenes. They close up if such scenes are taught as a class."""
-        return CLEARING * np.sqrt(np.maximum(self._gaps, 0))
+        return np.asarray(CLEARING * np.sqrt(np.maximum(self._gaps, 0)), np.float32)
 
     def place(self, rows: Rows) -> NDArray[np.float32]:
         """Return every row's point."""

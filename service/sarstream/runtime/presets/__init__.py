@@ -66,7 +66,7 @@ def load_preset(name: str, overrides: Mapping[str, Any] | None = None) -> Preset
     if name not in NAMES:
         raise BadInput(f"There is no preset {name!r}. Choose one of {', '.join(NAMES)}.")
     overrides = dict(overrides or {})
-    settings = {"training": {}} | read_overrides(FOLDER / f"{name}.toml")
+    settings: dict[str, Any] = {"training": {}} | read_overrides(FOLDER / f"{name}.toml")
     for section, table in overrides.items():
         if section not in ("features", "engine", "training") or not isinstance(table, Mapping):
             raise BadInput(
