@@ -47,7 +47,7 @@ export function accuracyChart(versions) {
     ),
     marker,
   );
-  const ticks = last % 2 && last < 20 ? [0, 1] : [0, 0.5, 1];
+  const ticks = last < 20 ? [0, 1] : [0, 0.5, 1];
   point(last);
   return h(
     "div.chart",

@@ -10,8 +10,7 @@ export async function relabelAll(filter) {
   const { samples, query, conditions } = await survey(filter);
   const isRename = Object.keys(filter).join() === "label"; // the API needs `label` alone for that
   const input = labelInput({});
-  const hint =
-    isRename && h("p.muted", "A new label renames the class. A known one merges the two.");
+  const hint = isRename && h("p.muted", "A new label renames the class; a known one merges.");
   const done = await confirm({
     title: `Relabel ${samples}?`,
     body: [conditions, field("New label", input), hint],

@@ -97,9 +97,10 @@ export function resultRow(chip, { move, changed, isRadar }) {
 
 function origin({ name, index, scale }) {
   const notes = [index !== null && `chip ${index}`, scale && `read as ${scale}`].filter(Boolean);
+  const cut = name.lastIndexOf("/") + 1; // where room is short, the folders give way first
   return h(
     "p.origin",
-    named(name),
+    h("bdi.path", named(name.slice(0, cut)), named(name.slice(cut))),
     notes.map((note) => h("span", `· ${note}`)),
   );
 }
@@ -122,8 +123,8 @@ function verdict({ label, confidence, unknown, novelty }) {
 }
 
 function describe({ id, label, was }) {
-  if (was === undefined) return ["Added as ", named(label), `, sample ${id}`];
-  if (was === label) return ["Already stored as ", named(label), `, sample ${id}`];
+  if (was === undefined) return [`Added as sample ${id}: `, named(label)];
+  if (was === label) return [`Already stored as sample ${id}: `, named(label)];
   return [`Relabelled sample ${id} from `, named(was), " to ", named(label)];
 }
 

@@ -11,6 +11,8 @@ import { welcome } from "./welcome.js";
 const ORDERS = { newest: "Newest first", oldest: "Oldest first", suspect: "Suspect labels first" };
 const ALL = ""; // the label that stands for every class
 
+const reveal = (element) => element.scrollIntoView({ block: "nearest", inline: "nearest" });
+
 export function samplesView() {
   let filter,
     listing,
@@ -49,7 +51,8 @@ export function samplesView() {
       ),
     (button, [name, samples]) => {
       button.lastChild.textContent = number(samples);
-      button.ariaCurrent = String(name === label);
+      if (name === label && !button.ariaCurrent) queueMicrotask(() => reveal(button));
+      button.ariaCurrent = name === label ? "true" : null;
     },
   );
   const heading = h("h2");
