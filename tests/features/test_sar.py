@@ -61,6 +61,13 @@ def test_a_border_without_data_is_not_taken_for_shadow(chips):
     assert moved(tight, [np.pad(chip, ((40, 32), (20, 48))) for chip in tight]).max() < 0.15
 
 
+def test_a_small_object_is_found_in_a_wide_scene_with_a_border():
+    image = np.random.default_rng(0).rayleigh(size=(200, 200))
+    image[94:106, 94:106] *= 5
+    plain, framed = FEATURES.transform([image, np.pad(image, 40)])
+    np.testing.assert_allclose(plain, framed, atol=1e-3)
+
+
 def test_clipped_highlights_change_little(chips):
     clipped = [np.minimum(chip, np.sort(chip, axis=None)[-60]) for chip in chips]
     assert moved(chips, clipped).max() < 0.15

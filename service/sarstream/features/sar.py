@@ -10,7 +10,7 @@ from sarstream.features.base import Images, Stateless, Vectors
 from sarstream.features.sar_sampling import Plane, kernel, kth_largest, length, part, resample, warp
 from sarstream.features.sar_target import OUTLINE, find_target
 
-WINDOW = 80  # Pixels cut around the target.
+WINDOW = 80  # Pixels a side, cut around the target.
 GRID = 32  # Samples a side in its picture, two pixels apart.
 CELLS = 12  # Cells a side in which edges are pooled.
 DIRECTIONS = 4
@@ -108,7 +108,7 @@ def compress(window: Plane) -> float:
     """
     pixels, area = window.ravel(), 0
     for level in pixels:
-        area += level > STRONG
+        area += int(level > STRONG)
     # A small object would be all highlights.
     top = np.float32(max(kth_largest(window[12:-12], min(HIGHLIGHTS, 1 + area // 3)), STRONG))
     for i in range(len(pixels)):

@@ -42,7 +42,9 @@ def resample(
     image: Plane, count: int, step: float, row: float, column: float, sigma: float
 ) -> Plane:
     """Return count × count smoothed samples, `step` apart, around a point between pixels."""
-    return _sample_rows(_sample_rows(image, count, step, row, sigma), count, step, column, sigma)
+    turned = _sample_rows(image, count, step, row, sigma)
+    samples: Plane = _sample_rows(turned, count, step, column, sigma)
+    return samples
 
 
 @part

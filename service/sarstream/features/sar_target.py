@@ -31,14 +31,12 @@ def clutter_level(blocks: Plane) -> float:
     """Return the median of the blocks that hold data."""
     filled = 0
     for mean in blocks.ravel():
-        filled += mean > 0
+        filled += int(mean > 0)
     if not filled:
         return 1.0
-    median = kth_largest(blocks, (filled + 1) // 2)
+    median: float = kth_largest(blocks, (filled + 1) // 2)
     # Where nothing stands out of the data, the data is the object, and its ground was masked out.
-    masked = (
-        filled < 0.75 * blocks.size and kth_largest(blocks, filled // 100 + 1) < BRIGHT * median
-    )
+    masked = filled < 0.75 * blocks.size and kth_largest(blocks, 2) < BRIGHT * median
     return median / 6 if masked else median
 
 
@@ -119,6 +117,7 @@ def find_target(image: Plane, size: int) -> tuple[Plane, Plane]:
     # Against a strong object, sidelobes and bright patches of ground must not count as part of it.
     least = clutter * max(BRIGHT, (kth_largest(blocks, 6) / clutter) ** 0.45)
     row, column, radius = locate(brightness(blocks, least))
+    # A radius of 15 pixels, or a length of about 55, is the most that fits as it is.
     side = int(size * max((radius - 4) / 11, 1.0))
     window = cut(image, row, column, side, clutter)
     if side > size:
