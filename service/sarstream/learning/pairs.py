@@ -12,8 +12,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn import config_context
-from sklearn.svm import SVC
+from sklearn.svm import _libsvm
 
 from sarstream.learning.distances import lift, rbf
 from sarstream.learning.kernel_machine import KernelMachine
@@ -63,16 +62,15 @@ class Pairs:
             if not np.array_equal(before, members[label]):
                 fresh[label] = rows[~_among(members[label], before)]
         solved = {}
-        with config_context(assume_finite=True, skip_parameter_validation=True):
-            for a, b in combinations(groups, 2):
-                pair = self.solved.get((a, b))
-                if pair is None or a in fresh or b in fresh:
-                    rows = np.concatenate([groups[a], groups[b]])
-                    sign = np.repeat(np.array([1, -1], np.float32), [len(groups[a]), len(groups[b])])
-                    new = np.concatenate([fresh.get(a, rows[:0]), fresh.get(b, rows[:0])])
-                    trusted = a in self.members and b in self.members
-                    pair = self._update(pair, X, keys, rows, sign, new if trusted else None)
-                solved[a, b] = pair
+        for a, b in combinations(groups, 2):
+            pair = self.solved.get((a, b))
+            if pair is None or a in fresh or b in fresh:
+                rows = np.concatenate([groups[a], groups[b]])
+                sign = np.repeat(np.array([1, -1], np.float32), [len(groups[a]), len(groups[b])])
+                new = np.concatenate([fresh.get(a, rows[:0]), fresh.get(b, rows[:0])])
+                trusted = a in self.members and b in self.members
+                pair = self._update(pair, X, keys, rows, sign, new if trusted else None)
+            solved[a, b] = pair
         return replace(self, members=members, solved=solved)
 
     def machine(self, keys: NDArray[np.int64]) -> tuple[KernelMachine, NDArray[np.intp]]:
@@ -125,24 +123,17 @@ class Pairs:
     def _solve(
         self, X: NDArray[Any], keys: NDArray[Any], sign: NDArray[Any], work: NDArray[Any]
     ) -> Pair:
-        sizes = {side: np.count_nonzero(sign == side) for side in (1, -1)}
-        weights = {side: max(sizes.values()) / size for side, size in sizes.items()}
-        svc = SVC(
-            C=self.C,
-            kernel="precomputed",
-            tol=self.tol,
-            shrinking=False,
-            class_weight=weights if self.balanced else None,
-            random_state=0,
-        )
+        sizes = np.bincount(sign > 0)
+        weights = sizes.max() / sizes if self.balanced else np.ones(2)
         dropped = np.zeros(len(X), bool)
         while True:
-            points = X[work]
-            svc.fit(rbf(points, lift(points), self.gamma), sign[work].astype(int))
-            support = work[svc.support_]
+            chosen, coef, intercept = self._libsvm(X[work], sign[work], weights)
+            support = work[chosen]
             if len(support) > self.limit:
                 raise OverBudget
-            pair = Pair(keys[support], svc.dual_coef_[0].astype(np.float32), svc.intercept_[0])
+            pair = Pair(keys[support], coef, intercept)
+            if len(work) == len(X):
+                return pair
             rest = np.delete(np.arange(len(X)), work)
             margins = sign[rest] * self._decide(pair, X[support], X[rest])
             if not (margins < 1 - self.tol).any():
@@ -152,6 +143,23 @@ class Pairs:
             kept = np.union1d(support, work[dropped[work]])
             dropped[np.setdiff1d(work, support, assume_unique=True)] = True
             work = np.union1d(kept, rest[np.argsort(margins)[:count]])
+
+    def _libsvm(
+        self, X: NDArray[Any], sign: NDArray[Any], weights: NDArray[Any]
+    ) -> tuple[NDArray[Any], NDArray[np.float32], float]:
+        """Call the solver under `SVC.fit`, whose checks cost more than solving a small pair."""
+        _libsvm.set_verbosity_wrap(0)
+        support, _, _, coef, intercept, *_ = _libsvm.fit(
+            rbf(X, lift(X), self.gamma).astype(np.float64),
+            (sign > 0).astype(np.float64),
+            kernel="precomputed",
+            C=self.C,
+            tol=self.tol,
+            class_weight=weights,
+            shrinking=False,
+        )
+        # libsvm's values are positive for its label 0.
+        return support, -coef[0].astype(np.float32), -float(intercept[0])
 
     def _decide(self, pair: Pair, support: NDArray[Any], X: NDArray[Any]) -> NDArray[Any]:
         lifted = lift(support)

@@ -69,7 +69,7 @@ class Trainer:
         for image, label in zip(images, labels, strict=True):
             views = self.features.transform([image])
             if copies := self._samples.views(held[label] + coming[label], classes) - 1:
-                views = np.vstack([views, self.features.copies(image)[:copies]])
+                views = np.vstack([views, self.features.copies(image, copies)])
             described.append(views.astype(np.float16))
         return described
 
