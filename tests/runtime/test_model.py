@@ -80,11 +80,11 @@ def test_blank_chips_and_speckle_are_unknown_from_the_first_chips_on(count):
     assert all(answer["unknown"] for answer in trainer.retrain().classify(empty_scenes(1)))
 
 
-def test_speckle_that_is_taught_as_a_class_is_known():
+def test_empty_scenes_that_are_taught_as_a_class_are_known():
     trainer = trained()
     trainer.retrain()
-    trainer.learn(empty_scenes(1)[:10], ["clutter"] * 10)
-    answers = trainer.retrain().classify(empty_scenes(2)[:10])
+    trainer.learn(empty_scenes(1), ["clutter"] * 12)
+    answers = trainer.retrain().classify(empty_scenes(2))
     assert {(answer["label"], answer["unknown"]) for answer in answers} == {("clutter", False)}
 
 

@@ -185,6 +185,13 @@ def test_noisy_labels_cannot_grow_a_model_past_its_bounds():
     assert newest in model.references.ids
 
 
+def test_many_small_classes_each_keep_a_support_vector():
+    trainer = Trainer(preset({"rows_per_class": 0}, max_support=100))
+    trainer.learn(chips()[0][:120], [str(index % 60) for index in range(120)])
+    model = trainer.retrain()
+    assert sorted(model.references.y[: model.support]) == list(range(60))
+
+
 def test_rare_classes_are_not_drowned():
     (images, labels), (unseen, truth) = chips(), chips(25, seed=1)
     recalls = []

@@ -11,6 +11,7 @@ from sarstream.runtime.samples import Rows
 
 CHUNK = 1024  # Rows that are held as float32 at a time.
 CLEARING = 0.7  # The share of the way to the nearest training row that still counts as empty.
+ROUNDING = 0.005  # Features that differ by less than this share of their length are the same.
 
 
 class Space:
@@ -23,14 +24,15 @@ class Space:
         self._offset = offset
         self.embedding = embedding
         self._voids = lift(voids)
-        self._gaps = np.full(len(voids), np.inf, np.float32)
+        self._gaps = np.full(len(voids), np.inf, np.float32)  # Squared, to the nearest row.
         self._keys = np.empty(0, np.int64)
         self._points = np.empty((0, len(embedding.offset) + 1), np.float32)
 
     @property
     def clearings(self) -> NDArray[np.float32]:
         """Radii around the empty scenes. They close up if such scenes are taught as a class."""
-        return np.asarray(CLEARING * np.sqrt(np.maximum(self._gaps, 0)), np.float32)
+        apart = self._gaps > ROUNDING**2 * self._voids[-1]
+        return np.sqrt(np.where(apart, CLEARING**2 * self._gaps, 0), dtype=np.float32)
 
     def place(self, rows: Rows) -> NDArray[np.float32]:
         """Return every row's point."""

@@ -23,14 +23,7 @@ FOLD_AT = 1024  # Chips that wait for the basis until a retrain, and the most fo
 
 
 class Trainer:
-    """Holds the live samples' features and an engine. It is for one thread.
-
-    Examples
-    --------
-    >>> trainer = Trainer(load_preset("sar"))  # doctest: +SKIP
-    >>> trainer.learn(images, labels)  # doctest: +SKIP
-    >>> trainer.retrain().classify(other_images)  # doctest: +SKIP
-    """
+    """Holds the live samples' features and an engine. It is for one thread."""
 
     def __init__(self, preset: Preset, checkpoint: bytes | None = None, seed: int = 0) -> None:
         """Start afresh, or from a checkpoint: then `add` every live sample again."""

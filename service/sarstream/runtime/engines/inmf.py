@@ -62,7 +62,7 @@ class InmfEngine:
         kept = np.square(vectors @ span).sum(dtype=np.float64)
         self.error = float(np.sqrt(max(1 - kept / energy, 0))) if energy else 0.0
         self.pairs = self.pairs.moved()
-        self.quota *= 1.25
+        self.quota *= 1.25  # Whatever made the support so large may have been corrected since.
         matrix = span if self.settings.metric == "basis" else self.basis.projection()
         return Embedding.standardised(matrix, vectors, self.basis.components_)
 
@@ -82,7 +82,7 @@ class InmfEngine:
             machine, support = pairs.machine(rows.keys)
             if trial or len(support) <= self.settings.max_support or largest == 1:
                 break
-            quota = max(largest * 0.85 * self.settings.max_support / len(support), 1)
+            quota = max(int(0.85 * largest * self.settings.max_support / len(support)), 1)
         if not trial:
             self.pairs, self.quota = pairs, quota
         return machine, support
