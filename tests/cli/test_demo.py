@@ -1,10 +1,12 @@
 import re
 import socket
 import subprocess
+from itertools import takewhile
 
 import httpx
 import psutil
 
+from sarstream.cli.demo import _choose_port
 from tests import files
 from tests.serving import SARSTREAM, chips, environment, free_port, run
 
@@ -17,9 +19,7 @@ def test_the_demo_learns_keeps_serving_and_cleans_up(tmp_path):
         command, env=environment(mine), stdout=subprocess.PIPE, text=True
     ) as demo:
         try:
-            said = "".join(
-                iter(lambda: "" if "Still" in (line := demo.stdout.readline()) else line, "")
-            )
+            said = "".join(takewhile(lambda line: "Still serving" not in line, demo.stdout))
             model = httpx.get(f"http://127.0.0.1:{port}/model", trust_env=False).json()
             started = psutil.Process(demo.pid).children(recursive=True)
         finally:
@@ -49,3 +49,11 @@ def test_a_port_that_is_taken_is_refused():
         done = run("demo", "--port", taken.getsockname()[1])
     assert done.returncode == 1
     assert "in use" in done.stderr
+
+
+def test_a_free_port_stands_in_for_the_usual_one(monkeypatch):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        usual = taken.getsockname()[1]
+        monkeypatch.setattr("sarstream.cli.demo.USUAL_PORT", usual)
+        assert _choose_port(None) not in (0, usual)
+    assert _choose_port(None) == usual

@@ -15,7 +15,7 @@ def read(data: bytes, radar: bool) -> Raster:
     start, header, columns, rows, bits, packing = struct.unpack_from("<10xIIiixxHI", data)
     palette = bytearray(data[54 : min(start, 54 + 1024)])
     del palette[3::4]
-    if (header, bits, packing, palette) == (40, 8, 0, GREYS):
+    if (header, bits, packing, bytes(palette)) == (40, 8, 0, GREYS):
         check_size(abs(rows), columns, radar)
         shape = abs(rows), columns + -columns % 4
         check_length(data, start + shape[0] * shape[1])

@@ -91,7 +91,7 @@ def _values(variable: Variable, order: str) -> Array:
     matrix: bytes | memoryview = variable.body
     if variable.packed:
         most = HEAD_BYTES + 8 * variable.parts * math.prod(variable.shape)
-        matrix = memoryview(imagecodecs.deflate_decode(matrix, out=most))  # fails on any more
+        matrix = memoryview(imagecodecs.deflate_decode(bytes(matrix), out=most))  # or it fails
     numbers = [element for _, element in zip(range(5), _elements(matrix, order), strict=False)][3:]
     parts = [
         np.frombuffer(content, order + TYPES[kind]).reshape(variable.shape, order="F")

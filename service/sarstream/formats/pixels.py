@@ -36,7 +36,7 @@ def _measured(values: Array, missing: Array | None, scale: Scale | None, radar: 
     if values.dtype == np.uint8:
         scale = scale or "amplitude"
     wide = values.dtype.kind == "f" and values.itemsize > 4
-    values = np.require(values, np.float64 if wide else np.float32, "CA")
+    values = np.require(values, np.float64 if wide else np.float32, ("C", "A"))
     low, high = float(values.min()), float(values.max())
     missing = nodata.find(values, low, high, scale, missing)
     if missing is not None:
