@@ -66,6 +66,7 @@ export function classifyView() {
     },
     "Try again",
   );
+  const csvButton = h("button", { onclick: download }, "Download CSV");
   const list = h("div.stack");
   const pages = pager((step) => turnTo(page + step)[0].focus());
   const results = h(
@@ -77,7 +78,7 @@ export function classifyView() {
       progress,
       retry,
       shown,
-      h("button", { onclick: download }, "Download CSV"),
+      csvButton,
       h("button", { onclick: clear }, "Clear"),
     ),
     list,
@@ -111,6 +112,7 @@ export function classifyView() {
     );
     progress.value = LISTS.All(chips).length / (chips.length || 1);
     progress.hidden = !chips.some(isWaiting);
+    csvButton.disabled = !progress.hidden;
     retry.hidden = !refused;
     results.hidden = !chips.length;
     return rows;

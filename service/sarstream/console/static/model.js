@@ -40,14 +40,16 @@ export function modelView() {
   const basis = panel("Basis", basisNote, atoms);
   const board = h(
     "div.stack",
-    pinNotice,
     tiles,
     h(
       "div.board",
       h(
         "div.stack",
         panel("Running accuracy", "Each labelled chip is scored before it is learned.", chart),
-        panel("Versions", "Pin one to serve it at once. Learning goes on.", table.element),
+        panel("Versions", "Pin one to serve it at once. Learning goes on.", [
+          table.element,
+          pinNotice,
+        ]),
         basis,
       ),
       h(
@@ -136,7 +138,7 @@ export function modelView() {
     board.hidden = now.version === null;
     if (board.hidden) return;
     pinNotice.hidden = !now.pinned;
-    fill(pinText, `Version ${now.version} is pinned. Newer ones do not serve until you unpin it.`);
+    fill(pinText, `Version ${now.version} is pinned, so newer ones do not serve.`);
     showTiles([
       ["Running accuracy", percent(now.accuracy)],
       ["Samples", number(now.samples)],
