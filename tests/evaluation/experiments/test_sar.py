@@ -8,7 +8,7 @@ from sarstream.evaluation.experiments.study import Study
 from sarstream.evaluation.report import Report
 from tests.evaluation.cds import VIEWS, write_cds
 
-SMALL = {"engine": {"rank": 12, "max_iter": 5}, "training": {"copies_until": 0}}
+SMALL = {"engine": {"rank": 12, "max_iter": 5}, "training": {"rows_per_class": 24}}
 
 
 @pytest.fixture(scope="module")
