@@ -83,7 +83,7 @@ class Report:
     def note(self, text: str) -> None:
         self.findings.setdefault("notes", []).append(text)
         self._blocks.append(_markdown(text))
-        self._console.print(Text(plain(text)))
+        self._console.print(Text(plain(text)), soft_wrap=True)
 
     def table(
         self, name: str, title: str, header: Sequence[str], rows: Iterable[Sequence[Cell]]
