@@ -35,14 +35,15 @@ def test_it_passes_scikit_learns_checks():
     check_estimator(RbfSVM(), on_skip=None)
 
 
-@pytest.mark.parametrize(("count", "classes"), [(1500, 2), (2400, 6)])
+@pytest.mark.parametrize(("count", "classes"), [(1500, 2), (2400, 6), (200, 20)])
 def test_labels_and_decision_values_agree_with_libsvm(count, classes):
     X, y = blobs(count + 500, classes)
     X, y, unseen = X[:count], y[:count], X[count:]
     ours = RbfSVM(10, gamma=2.0, tol=1e-4).fit(X, y)
     values = pair_values(ours.machine_, X[ours.support_], unseen)
     assert values == pytest.approx(libsvm_values(X, y, unseen, C=10, gamma=2, tol=1e-4), abs=5e-3)
-    assert np.array_equal(ours.predict(unseen), SVC(C=10, gamma=2).fit(X, y).predict(unseen))
+    peer = SVC(C=10, gamma=2, tol=1e-4).fit(X, y)
+    assert np.array_equal(ours.predict(unseen), peer.predict(unseen))
 
 
 def test_samples_far_from_the_origin_lose_no_precision():

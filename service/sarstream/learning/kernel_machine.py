@@ -1,7 +1,8 @@
 """The decision values of a one-against-one RBF SVM, from distances to its support vectors."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -20,22 +21,31 @@ class KernelMachine:
 
     def decisions(self, distances: NDArray[Any]) -> NDArray[np.float32]:
         """Return (n, K, K) values that are positive where the row's class beats the column's."""
-        pulls = _pulls(self._kernel(distances), self.alphas, self.starts)
+        pulls = self._pulls(distances)
         return np.asarray(pulls - pulls.transpose(0, 2, 1) + self.intercepts)
 
     def scores(self, distances: NDArray[Any]) -> NDArray[np.float32]:
         """Return (n, K): each class's decision value against its strongest rival."""
-        kernel = self._kernel(distances)
-        return np.asarray(_worst(kernel, self.alphas, self.starts, self.intercepts))
+        return np.asarray(_worst(self._pulls(distances), self.intercepts))
 
-    def _kernel(self, distances: NDArray[Any]) -> NDArray[np.float32]:
+    def _pulls(self, distances: NDArray[Any]) -> NDArray[np.float32]:
+        """Return (n, K, K): Σ α·k over the row's class's support vectors, against the column's."""
         if distances.shape[1] != self.alphas.shape[1]:
             raise ValueError("There must be one distance for each support vector.")
         kernel = np.multiply(distances, -self.gamma, dtype=np.float32)
-        return np.asarray(np.exp(kernel, out=kernel))
+        np.exp(kernel, out=kernel)
+        classes, support = self.alphas.shape
+        # The inner loop is fast only when it is long.
+        if support > 2 * classes**2:
+            return np.asarray(_along_support(kernel, self.alphas, self.starts))
+        return np.asarray(_along_rivals(kernel, self._transposed, self.starts))
+
+    @cached_property
+    def _transposed(self) -> NDArray[np.float32]:
+        return np.ascontiguousarray(self.alphas.T)
 
     def arrays(self) -> dict[str, NDArray[Any]]:
-        return {name: np.asarray(value) for name, value in vars(self).items()}
+        return {field.name: np.asarray(getattr(self, field.name)) for field in fields(self)}
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> Self:
@@ -47,8 +57,7 @@ class KernelMachine:
 
 
 @njit(nogil=True, cache=True, fastmath=True)
-def _pulls(kernel: NDArray[Any], alphas: NDArray[Any], starts: NDArray[Any]) -> NDArray[Any]:
-    """Return (n, K, K): Σ α·k over the row's class's support vectors, against the column's."""
+def _along_support(kernel: NDArray[Any], alphas: NDArray[Any], starts: NDArray[Any]) -> Any:
     classes = len(alphas)
     pulls = np.zeros((len(kernel), classes, classes), np.float32)
     for own in range(classes):
@@ -63,14 +72,29 @@ def _pulls(kernel: NDArray[Any], alphas: NDArray[Any], starts: NDArray[Any]) -> 
     return pulls
 
 
+@njit(nogil=True, cache=True, fastmath=True)
+def _along_rivals(kernel: NDArray[Any], alphas: NDArray[Any], starts: NDArray[Any]) -> Any:
+    classes = alphas.shape[1]
+    pulls = np.zeros((len(kernel), classes, classes), np.float32)
+    for own in range(classes):
+        weights = alphas[starts[own] : starts[own + 1]]
+        for i in range(len(kernel)):
+            values, totals = kernel[i, starts[own] : starts[own + 1]], pulls[i, own]
+            for s in range(len(weights)):
+                value = values[s]
+                for rival in range(classes):
+                    totals[rival] += weights[s, rival] * value
+    return pulls
+
+
 @njit(nogil=True, cache=True)
-def _worst(
-    kernel: NDArray[Any], alphas: NDArray[Any], starts: NDArray[Any], intercepts: NDArray[Any]
-) -> NDArray[np.float32]:
-    pulls = _pulls(kernel, alphas, starts)
+def _worst(pulls: NDArray[Any], intercepts: NDArray[Any]) -> NDArray[np.float32]:
     scores = np.full(pulls.shape[:2], np.inf, np.float32)
-    for i, own, rival in np.ndindex(pulls.shape):
-        if rival != own:
-            value = pulls[i, own, rival] - pulls[i, rival, own] + intercepts[own, rival]
-            scores[i, own] = min(scores[i, own], value)
+    for i in range(len(pulls)):
+        for own in range(len(intercepts)):
+            least = scores[i, own]
+            for rival in range(own):
+                value = pulls[i, own, rival] - pulls[i, rival, own] + intercepts[own, rival]
+                least, scores[i, rival] = min(least, value), min(scores[i, rival], -value)
+            scores[i, own] = least
     return scores
