@@ -7,7 +7,8 @@ import pytest
 from PIL import Image
 
 from sarstream.formats import to_npy
-from tests.serving import chips
+from tests.files import phoenix
+from tests.serving import chips, run
 
 TEST = chips(10, seed=1)
 GOOD = TEST[0][0]
@@ -177,3 +178,16 @@ def test_an_explanation_has_the_nearest_samples_and_pictures(trained):
     assert len(why["nearest"]) == 5
     for picture in ("image", "seen", "reconstruction"):
         assert Image.open(io.BytesIO(base64.b64decode(why[picture].split(",")[1]))).format == "PNG"
+
+
+def test_a_chip_of_another_pixel_spacing_is_refused_by_both_routes_and_offline(empty, tmp_path):
+    def spaced(n, metres):
+        return phoenix(pixels(TEST[n][0]), RangePixelSpacing=metres, CrossRangePixelSpacing=metres)
+
+    version = empty.learn([(spaced(0, 0.2), "a"), (spaced(1, 0.2), "b")])["model_version"]
+    for route in ("/samples?label=a", "/classify"):
+        assert "pixel spacing is 0.5" in empty.http.post(route, content=spaced(2, 0.5)).text
+    (tmp_path / "model").write_bytes(empty.http.get(f"/versions/{version}/file").content)
+    (tmp_path / "chip").write_bytes(spaced(2, 0.5))
+    offline = run("classify", tmp_path / "chip", "--model", tmp_path / "model")
+    assert (offline.returncode, "pixel spacing is 0.5" in offline.stderr) == (1, True)

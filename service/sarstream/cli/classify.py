@@ -84,7 +84,7 @@ def _by_file(
 
     model = Model.load(path)
     for batch in loaded:
-        chips = list(decoded(batch, failed, radar=model.preset.radar))
+        chips = list(decoded(batch, failed, radar=model.preset.radar, spacing=model.spacing))
         answers = model.classify([chip.pixels for _, chip in chips], top)
         for (file, _), answer in zip(chips, answers, strict=True):
             yield {"file": file.name, **answer}

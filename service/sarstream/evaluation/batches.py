@@ -1,6 +1,6 @@
 """Read found chips a batch at a time, and go on past the ones that are refused."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple, TypeVar
 
 from sarstream import formats
@@ -8,6 +8,7 @@ from sarstream.errors import BadInput, Conflict, SarstreamError, TooLarge
 from sarstream.evaluation.folders import Entry, Omission
 from sarstream.formats import Chip, Scale
 from sarstream.limits import MAX_BODY_BYTES, MIB
+from sarstream.spacing import check_spacing
 
 T = TypeVar("T")
 BATCH_CHIPS = 256
@@ -44,12 +45,18 @@ def regroup(chips: Iterable[Loaded]) -> Iterator[list[Loaded]]:
 
 
 def decoded(
-    batch: Iterable[Loaded], failed: list[Omission], *, radar: bool
+    batch: Iterable[Loaded],
+    failed: list[Omission],
+    *,
+    radar: bool,
+    spacing: Sequence[float] | None = None,
 ) -> Iterator[tuple[Loaded, Chip]]:
     """Decode here, without a service."""
     for chip in batch:
         try:
-            yield chip, formats.decode(chip.data, chip.scale, radar=radar)
+            read = formats.decode(chip.data, chip.scale, radar=radar)
+            check_spacing(read.spacing if radar else None, spacing)
+            yield chip, read
         except SarstreamError as error:
             failed.append((chip.name, str(error)))
 

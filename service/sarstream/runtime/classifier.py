@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 from sarstream.formats import Scale
 from sarstream.runtime import uploads
 from sarstream.runtime.model import Model, Prediction
-from sarstream.runtime.serving import Serving
 from sarstream.runtime.uploads import Upload
 
 _CHUNK = 128  # vectors that a large request holds at a time
@@ -25,14 +24,15 @@ class _Job:
 
 
 class Classifier:
-    def __init__(self, serving: Serving, compute: Executor) -> None:
-        self._serving, self._compute = serving, compute
+    def __init__(self, compute: Executor) -> None:
+        self._compute = compute
         self._waiting: dict[tuple[Model, int], list[_Job]] = {}
 
     async def classify(
         self, model: Model, chips: Sequence[Upload], scale: Scale | None = None, top: int = 5
     ) -> list[Prediction]:
-        vectors = self._vectors(model, chips, scale)
+        decoded = uploads.decode(chips, scale, radar=model.preset.radar, spacing=model.spacing)
+        vectors = (model.describe([chip.pixels]) for chip in decoded)
         if not uploads.is_light(chips, radar=model.preset.radar):
             loop = asyncio.get_running_loop()
             return await loop.run_in_executor(self._compute, _in_chunks, model, vectors, top)
@@ -43,13 +43,6 @@ class Classifier:
         if job.predictions is None:
             _together(model, self._waiting.pop((model, top), [job]), top)
         return job.predictions or []
-
-    def _vectors(
-        self, model: Model, chips: Sequence[Upload], scale: Scale | None
-    ) -> Iterator[NDArray[np.float32]]:
-        spacing = self._serving.state.spacing
-        for chip in uploads.decode(chips, scale, radar=model.preset.radar, spacing=spacing):
-            yield model.describe([chip.pixels])
 
 
 def _together(model: Model, jobs: list[_Job], top: int) -> None:

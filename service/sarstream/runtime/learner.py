@@ -2,6 +2,7 @@
 
 import time
 from contextlib import closing, suppress
+from dataclasses import replace
 
 import numpy as np
 import structlog
@@ -150,7 +151,7 @@ class Learner:
                 with self._database.writing(self._lease) as connection:
                     versions.retire(connection, self._position, self._fingerprint)
             return False
-        data = model.to_bytes()
+        data = replace(model, spacing=self._state().spacing).to_bytes()
         figures = self._trainer.figures() | {
             "preset": self._preset.name,
             "samples": sum(model.counts.values()),

@@ -49,6 +49,7 @@ class Model:
     head_starts: NDArray[np.float32]
     slope: float
     novelty: Novelty
+    spacing: Sequence[float] | None = None  # The samples' pixel spacing, where they state one.
 
     @cached_property
     def classes(self) -> tuple[str, ...]:
@@ -131,6 +132,7 @@ class Model:
             "support": self.support,
             "slope": self.slope,
             "head_starts": self.head_starts.tolist(),
+            "spacing": self.spacing,
         }
         return pack(
             header,
@@ -155,6 +157,7 @@ class Model:
                 np.array(header["head_starts"], np.float32),
                 header["slope"],
                 Novelty.from_arrays(parts["novelty"]),
+                header["spacing"],
             )
             # One answer proves that the parts fit together, and loads the compiled code.
             model.predictions(np.zeros((1, len(model.embedding.matrix)), np.float32))

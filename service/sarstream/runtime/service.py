@@ -41,7 +41,7 @@ class Service:
         self.database = database
         self.serving = Serving(database, has_peers=has_peers)
         self.ingest = Ingest(self.serving, compute)
-        self.classifier = Classifier(self.serving, compute)
+        self.classifier = Classifier(compute)
         self.review = Review(self.serving)
 
     async def read(self, query: Callable[[Connection], T]) -> T:

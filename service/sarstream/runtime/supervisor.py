@@ -43,8 +43,8 @@ def _learn(settings: Settings, preset: Preset) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # requests in flight may be waiting for it
     processes.end_with_parent(signal.SIGKILL)
     logs.configure()
-    os.nice(_NICE)
     processes.warm_up(preset, learning=True)
+    os.nice(_NICE)
     away = None
     while True:
         try:

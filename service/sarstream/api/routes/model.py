@@ -74,7 +74,7 @@ async def get_confusion(service: TheService) -> Confusion:
 
 @router.get("/model/basis")
 async def get_basis(service: TheService) -> Basis:
-    """The serving version's atoms, as PNG `data:` URLs. A kernel dictionary's have no pictures."""
+    """The serving version's atoms, as PNG `data:` URLs."""
     version, model = await service.serving.get()
     return Basis(
         version, await asyncio.to_thread(lambda: [*map(picture_url, model.basis_pictures())])
