@@ -18,25 +18,27 @@ QUIET = [
 
 
 @pytest.fixture(scope="module")  # no wider: Playwright occupies this thread's event loop
-def browser():
+def tab():
     chromium = need(shutil.which("chromium"), "no chromium on PATH")
     expect.set_options(timeout=WAIT_MS)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
+        browser = playwright.chromium.launch(executable_path=chromium, args=QUIET)
+        tab = browser.new_page(timezone_id="Asia/Kolkata")
+        tab.set_default_timeout(WAIT_MS)
+        yield tab
+        browser.close()
 
 
 @pytest.fixture
-def page(browser):
-    """A fresh tab. Its test fails on any uncaught error or breach of the security policy."""
+def page(tab):
+    """A blank tab. Its test fails on any uncaught error or breach of the security policy."""
     faults = []
-    with browser.new_context(
-        viewport={"width": 1366, "height": 768}, timezone_id="Asia/Kolkata"
-    ) as context:
-        context.set_default_timeout(WAIT_MS)
-        page = context.new_page()
-        page.on("pageerror", lambda error: faults.append(error.stack))
-        page.on("console", lambda message: faults.append(message.text))
-        yield page
+    tab.on("pageerror", lambda error: faults.append(error.stack))
+    tab.on("console", lambda message: faults.append(message.text))
+    tab.set_viewport_size({"width": 1366, "height": 768})
+    yield tab
+    tab.context.set_offline(False)
+    tab.goto("about:blank")
     assert [fault for fault in faults if not fault.startswith("Failed to load resource")] == []
 
 
