@@ -49,10 +49,12 @@ def pin(process, core):
 
 @contextmanager
 def service(*args, folder=None):
-    with tempfile.TemporaryDirectory() as scratch, serve(folder or scratch, *args) as server:
-        main, *children = server.processes
-        pin(main, SERVER_CORE)
-        for child in children:
+    on_one_core = "taskset", "-c", SERVER_CORE
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        serve(folder or scratch, *args, prefix=on_one_core) as server,
+    ):
+        for child in server.processes[1:]:
             pin(child, OTHER_CORE)
         yield server
 

@@ -119,4 +119,4 @@ def running(folder, model):
 if __name__ == "__main__":
     peers = application(Path(sys.argv[1]))
     threadpool_limits(1)
-    uvicorn.run(peers, port=int(sys.argv[2]), access_log=False, log_level="warning")
+    uvicorn.run(peers, port=int(sys.argv[2]), access_log=False, log_level="critical")

@@ -14,7 +14,7 @@ from sarstream.runtime import uploads
 from sarstream.runtime.model import Model, Prediction
 from sarstream.runtime.uploads import Upload
 
-_CHUNK = 128  # vectors that a large request holds at a time
+_CHUNK = 128  # chips of a large request, after which the next request has its turn
 
 
 @dataclass(slots=True)
@@ -34,8 +34,10 @@ class Classifier:
         decoded = uploads.decode(chips, scale, radar=model.preset.radar, spacing=model.spacing)
         vectors = (model.describe([chip.pixels]) for chip in decoded)
         if not uploads.is_light(chips, radar=model.preset.radar):
-            loop = asyncio.get_running_loop()
-            return await loop.run_in_executor(self._compute, _in_chunks, model, vectors, top)
+            run, predictions = asyncio.get_running_loop().run_in_executor, []
+            for _ in range(0, len(chips), _CHUNK):
+                predictions += await run(self._compute, _next_chunk, model, vectors, top)
+            return predictions
         # Each request decodes its own chips, so a bad one fails here and touches no other.
         job = _Job(list(vectors))
         self._waiting.setdefault((model, top), []).append(job)
@@ -51,8 +53,5 @@ def _together(model: Model, jobs: list[_Job], top: int) -> None:
         job.predictions = list(islice(predictions, len(job.vectors)))
 
 
-def _in_chunks(model: Model, vectors: Iterator[NDArray[np.float32]], top: int) -> list[Prediction]:
-    predictions = []
-    while chunk := list(islice(vectors, _CHUNK)):
-        predictions += model.predictions(np.concatenate(chunk), top)
-    return predictions
+def _next_chunk(model: Model, vectors: Iterator[NDArray[np.float32]], top: int) -> list[Prediction]:
+    return model.predictions(np.concatenate(list(islice(vectors, _CHUNK))), top)

@@ -14,6 +14,9 @@ from sarstream.runtime.serving import Serving
 from sarstream.runtime.uploads import Upload
 from sarstream.store.append import Appended, NewSample, append
 
+_TURNS = 3  # of the event loop, in which a request gets from its socket to the queue
+_ENOUGH = 64
+
 
 class Ingest:
     def __init__(self, serving: Serving, compute: Executor) -> None:
@@ -39,6 +42,7 @@ class Ingest:
     async def _drain(self) -> None:
         loop = asyncio.get_running_loop()
         while self._queue:
+            await self._gather()
             group, self._queue = self._queue, []
             outcomes = await loop.run_in_executor(self._writer, self._commit, [r for r, _ in group])
             for (_, committed), outcome in zip(group, outcomes, strict=True):
@@ -49,6 +53,14 @@ class Ingest:
                 else:
                     committed.set_result(outcome)
         self._draining = None
+
+    async def _gather(self) -> None:
+        """Let requests that have already arrived join: a commit costs as much as ten chips do."""
+        size = 0
+        while size < len(self._queue) < _ENOUGH:
+            size = len(self._queue)
+            for _ in range(_TURNS):
+                await asyncio.sleep(0)
 
     def _commit(self, requests: list[list[NewSample]]) -> Sequence[Appended | Exception]:
         try:

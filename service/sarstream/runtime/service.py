@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from joblib import cpu_count
 from sqlalchemy import Connection
 
 from sarstream.errors import Unavailable
@@ -37,7 +38,7 @@ class Status:
 
 class Service:
     def __init__(self, database: Database, *, has_peers: bool) -> None:
-        compute = ThreadPoolExecutor(2)  # one long request does not hold up the next
+        compute = ThreadPoolExecutor(min(cpu_count(), 2))  # more would only fight for the GIL
         self.database = database
         self.serving = Serving(database, has_peers=has_peers)
         self.ingest = Ingest(self.serving, compute)
