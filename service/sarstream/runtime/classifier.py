@@ -1,4 +1,4 @@
-"""Classify a request's chips. Small requests that arrive together share one matrix product."""
+"""Classify a request's chips. Small requests that arrive together are worked on together."""
 
 import asyncio
 from collections.abc import Iterator, Sequence
@@ -6,20 +6,18 @@ from concurrent.futures import Executor
 from dataclasses import dataclass
 from itertools import islice
 
-import numpy as np
-from numpy.typing import NDArray
-
-from sarstream.formats import Scale
+from sarstream.formats import Array, Chip, Scale
 from sarstream.runtime import uploads
 from sarstream.runtime.model import Model, Prediction
 from sarstream.runtime.uploads import Upload
 
-_CHUNK = 128  # chips of a large request, after which the next request has its turn
+# A large request holds this much at a time, after which the next request has its turn.
+_CHUNK_CHIPS, _CHUNK_PIXELS = 256, 2**21
 
 
 @dataclass(slots=True)
 class _Job:
-    vectors: list[NDArray[np.float32]]
+    images: list[Array]
     predictions: list[Prediction] | None = None
 
 
@@ -32,14 +30,16 @@ class Classifier:
         self, model: Model, chips: Sequence[Upload], scale: Scale | None = None, top: int = 5
     ) -> list[Prediction]:
         decoded = uploads.decode(chips, scale, radar=model.preset.radar, spacing=model.spacing)
-        vectors = (model.describe([chip.pixels]) for chip in decoded)
         if not uploads.is_light(chips, radar=model.preset.radar):
-            run, predictions = asyncio.get_running_loop().run_in_executor, []
-            for _ in range(0, len(chips), _CHUNK):
-                predictions += await run(self._compute, _next_chunk, model, vectors, top)
+            run = asyncio.get_running_loop().run_in_executor
+            predictions: list[Prediction] = []
+            while len(predictions) < len(chips):
+                predictions += await run(self._compute, _next_chunk, model, decoded, top)
             return predictions
         # Each request decodes its own chips, so a bad one fails here and touches no other.
-        job = _Job(list(vectors))
+        job = _Job([chip.pixels for chip in decoded])
+        if sum(image.size for image in job.images) > _CHUNK_PIXELS // 32:  # too large to queue
+            return model.classify(job.images, top)
         self._waiting.setdefault((model, top), []).append(job)
         await asyncio.sleep(0)  # only requests that are ready now get a turn: nobody waits
         if job.predictions is None:
@@ -48,10 +48,15 @@ class Classifier:
 
 
 def _together(model: Model, jobs: list[_Job], top: int) -> None:
-    predictions = iter(model.predictions(np.concatenate([v for j in jobs for v in j.vectors]), top))
+    predictions = iter(model.classify([image for job in jobs for image in job.images], top))
     for job in jobs:
-        job.predictions = list(islice(predictions, len(job.vectors)))
+        job.predictions = list(islice(predictions, len(job.images)))
 
 
-def _next_chunk(model: Model, vectors: Iterator[NDArray[np.float32]], top: int) -> list[Prediction]:
-    return model.predictions(np.concatenate(list(islice(vectors, _CHUNK))), top)
+def _next_chunk(model: Model, decoded: Iterator[Chip], top: int) -> list[Prediction]:
+    images, pixels = [], 0
+    for chip in islice(decoded, _CHUNK_CHIPS):
+        images.append(chip.pixels)
+        if (pixels := pixels + chip.pixels.size) >= _CHUNK_PIXELS:
+            break
+    return model.classify(images, top)
