@@ -31,7 +31,7 @@ def describe(server, chips):
     metrics = server.metrics()
     show("  from a new label to a model", seconds, "s")
     show("  support vectors", metrics["sarstream_support_vectors"])
-    show("  memory, all processes", load.megabytes(server), "MB")
+    load.show_memory(server)
     show("  store", metrics["sarstream_store_bytes"] / 1e6, "MB")
     return seconds
 

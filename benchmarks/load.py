@@ -18,7 +18,7 @@ import psutil
 import simplejpeg
 
 from benchmarks.chips import grown
-from benchmarks.harness import DATA
+from benchmarks.harness import DATA, show
 from sarstream.evaluation.mstar import select
 from tests.serving import serve
 
@@ -65,9 +65,13 @@ def teach(server, chips):
     return server.settled()
 
 
-def megabytes(server):
-    """Resident memory of all the service's processes, with shared pages counted in each."""
-    return sum(process.memory_info().rss for process in server.processes) / 1e6
+def megabytes(server, kind="pss"):
+    """Memory of all the service's processes. PSS counts a shared page once, and RSS in each."""
+    return sum(getattr(process.memory_full_info(), kind) for process in server.processes) / 1e6
+
+
+def show_memory(server, name="  memory, all processes"):
+    show(name, megabytes(server), f"MB; as a sum of RSS, {megabytes(server, 'rss'):,.0f}")
 
 
 def post(path, **body):

@@ -60,7 +60,7 @@ def main():
         with load.service(*options) as first, load.service(*options) as second:
             version = load.teach(first, shuffled(mstar("train")))["version"]
             show("A version", len(first.http.get(f"/versions/{version}/file").content) / 1e6, "MB")
-            show("A replica and its standby learner", load.megabytes(second), "MB")
+            load.show_memory(second, "A replica and its standby learner")
             show(
                 "From a label to a model, by wait=true",
                 max(load.label_seconds(second, fresh[:5])),

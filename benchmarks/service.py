@@ -129,7 +129,7 @@ def main():
             single_chips(server, peer_url, test)
             many_chips(server, peer_url, test)
             new_labels(server, fresh[:20])
-            show("Memory, all processes", load.megabytes(server), "MB (target: under 700)")
+            load.show_memory(server, "Memory, all processes (target: under 700)")
             during_ingest(server, test, fresh[20:1000])
             ingest(server, peer_url, fresh[1000:])
 

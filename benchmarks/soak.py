@@ -21,7 +21,7 @@ def main():
             since = datetime.now(UTC).isoformat()
             with load.ingesting(server, chips, CHIPS_A_ROUND / seconds):
                 wrk(server.url, requests, 16, seconds)
-            memory.append(load.megabytes(server))
+            memory.append(load.megabytes(server, "rss"))
             disk.append(server.metrics()["sarstream_store_bytes"] / 1e6)
             server.http.delete("/samples", params={"since": since}).raise_for_status()
         show("Versions published", server.settled()["latest"])
