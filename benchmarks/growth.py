@@ -20,7 +20,7 @@ SIZES = (TRAIN, 27_000, 100_000)
 def against(small, server, requests, small_requests):
     contenders = [(server.url, requests), (small.url, small_requests)]
     for connections in (1, 16):
-        large, base = side_by_side(contenders, connections, rounds=2)
+        large, base = side_by_side(contenders, connections, rounds=3)
         ratio(
             f"  /classify time / MSTAR's, {connections} at once", base.rate / large.rate, at_most=4
         )

@@ -27,8 +27,8 @@ def streamed(estimator, V):
 
 def update_time(estimator, batch):
     """Time one more batch, each time from the same state."""
-    copies = [copy.deepcopy(estimator) for _ in range(10)]
-    return seconds(lambda: copies.pop().partial_fit(batch), repeats=9)
+    copies = [copy.deepcopy(estimator) for _ in range(32)]
+    return seconds(lambda: copies.pop().partial_fit(batch), repeats=31)
 
 
 def held_out_error(atoms, V):

@@ -100,7 +100,7 @@ def wrk(url, requests, connections, seconds=3):
     return Load(count / micros * 1e6, median / 1000, p99 / 1000)
 
 
-def side_by_side(contenders, connections, rounds=3, seconds=2):
+def side_by_side(contenders, connections, rounds=7, seconds=1):
     """Run each (url, requests) in turn, several times, and return each one's medians."""
     runs = [[wrk(*each, connections, seconds) for each in contenders] for _ in range(rounds)]
     return [

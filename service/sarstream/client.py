@@ -1,5 +1,6 @@
 """A client for the service. Failures are the exceptions in `sarstream.errors`."""
 
+import base64
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
@@ -186,6 +187,11 @@ class Client:
 
     def sample_file(self, id: int) -> bytes:
         return self._ask("GET", f"/samples/{id}/file").content
+
+    def sample_files(self) -> Iterator[dict[str, Any]]:
+        """Yield every sample's `id`, `label`, `scale` and original `data`."""
+        for file in self._pages("/samples/files", "samples", {}):
+            yield file | {"data": base64.b64decode(file["data"])}
 
     def sample_image(self, id: int) -> bytes:
         return self._ask("GET", f"/samples/{id}/image").content

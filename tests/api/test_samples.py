@@ -2,6 +2,7 @@ import io
 
 from PIL import Image
 
+from sarstream.client import Client
 from tests.serving import chips
 
 
@@ -73,3 +74,8 @@ def test_a_wrong_label_is_the_first_suspect(trained):
     trained.http.patch(f"/samples/{victim['id']}?wait=true", json={"label": wrong})
     first = trained.http.get("/samples/suspects").json()["samples"][0]
     assert (first["id"], first["suggested"]) == (victim["id"], victim["label"])
+
+
+def test_all_files_can_be_read_a_page_at_a_time(trained):
+    with Client(trained.url) as client:
+        assert [(file["data"], file["label"]) for file in client.sample_files()] == chips(20)

@@ -120,7 +120,5 @@ def _versions(client: "Client") -> tuple[int, list["Model"]]:
 def _samples(client: "Client") -> Iterator["Loaded"]:
     from sarstream.evaluation.batches import Loaded
 
-    for sample in tracked(list(client.samples()), "Looking for copies"):
-        with suppress(NotFound):
-            data = client.sample_file(sample["id"])
-            yield Loaded(f"sample {sample['id']}", data, sample["label"], sample["scale"])
+    for file in client.sample_files():
+        yield Loaded(f"sample {file['id']}", file["data"], file["label"], file["scale"])

@@ -105,7 +105,7 @@ class CovarianceDescriptor(Stateless):
             upper, weights = _triangle(side)
             matrix = np.zeros((side, side), np.float32)
             matrix[upper], vector = vector[: len(weights)] / weights, vector[len(weights) :]
-            matrices.append((np.triu(matrix, 1) + np.triu(matrix, 1).T).clip(0))
+            matrices.append(np.sqrt((np.triu(matrix, 1) + np.triu(matrix, 1).T).clip(0)))
         picture: Vectors = block_diag(*matrices)
         return picture
 

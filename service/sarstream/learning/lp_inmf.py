@@ -13,7 +13,12 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.extmath import randomized_svd
-from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
+from sklearn.utils.validation import (
+    assert_all_finite,
+    check_is_fitted,
+    check_non_negative,
+    validate_data,
+)
 
 from sarstream.learning import coordinate_descent, multiplicative
 
@@ -209,8 +214,13 @@ class LpINMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     def _checked(self, X: ArrayLike, *, reset: bool) -> NDArray[np.float32]:
         if reset:
             self._validate_params()
-        V = validate_data(self, X, reset=reset, dtype=np.float32, order="C")
-        check_non_negative(V, "LpINMF")
+        V = validate_data(
+            self, X, reset=reset, dtype=np.float32, order="C", ensure_all_finite=False
+        )
+        # Negative and non-finite floats have the highest bits, so one pass clears a good batch.
+        if V.view(np.uint32).max() >= np.float32(np.inf).view(np.uint32):
+            assert_all_finite(V, input_name="X")
+            check_non_negative(V, "LpINMF")
         return np.asarray(V)
 
     @property

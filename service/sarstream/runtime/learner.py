@@ -18,7 +18,7 @@ from sarstream.store.feed import Views
 from sarstream.store.state import State
 
 _STEP = 256  # changes read at a time
-_POLL_SECONDS = 0.01
+_POLL_SECONDS = 0.025
 _CHECKPOINT_SECONDS = 10
 _log = structlog.get_logger()
 

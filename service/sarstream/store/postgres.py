@@ -17,7 +17,9 @@ _CLIENT = {"connect_timeout": 3, "keepalives_idle": 1, "keepalives_interval": 1}
 _CLIENT |= {"keepalives_count": 2, "tcp_user_timeout": 3000}
 _SERVER = (
     "-c tcp_keepalives_idle=1 -c tcp_keepalives_interval=1 -c tcp_keepalives_count=2 "
-    "-c client_connection_check_interval=1000"
+    "-c client_connection_check_interval=1000 "
+    # A frozen replica must not hold up the other writers for good.
+    "-c lock_timeout=30s -c idle_in_transaction_session_timeout=60s"
 )
 
 

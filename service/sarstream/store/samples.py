@@ -2,8 +2,10 @@
 
 from collections import Counter
 from collections.abc import Generator, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from itertools import islice
 from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, Row, and_, delete, func, select, true, update
@@ -15,6 +17,7 @@ from sarstream.store import tables as t
 
 _s = t.samples.c
 RECENT = 500  # samples in the window of running accuracy
+_PAGE_FILES, _PAGE_BYTES = 500, 2**23
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,12 +41,15 @@ class Match:
     source: str | None = None
     since: datetime | None = None
     until: datetime | None = None
+    after: int | None = None  # an id
 
     @property
     def where(self) -> ColumnElement[bool]:
         terms: list[ColumnElement[bool]] = []
         if self.ids is not None:
             terms.append(_s.id.in_(self.ids))
+        if self.after is not None:
+            terms.append(_s.id > self.after)
         if self.label is not None:
             spelled = select(t.classes.c.label).where(t.classes.c.key == class_key(self.label))
             terms.append(_s.label == spelled.scalar_subquery())
@@ -96,6 +102,17 @@ def with_files(connection: Connection, match: Match) -> Generator[tuple[Sample, 
     with connection.execute(query) as rows:
         for row in rows:
             yield _sample(row), row.data
+
+
+def page_of_files(connection: Connection, after: int) -> list[tuple[Sample, bytes]]:
+    """Return the next samples with their bytes: as many as make a page of moderate size."""
+    page, size = [], 0
+    with closing(with_files(connection, Match(after=after))) as found:
+        for sample, data in islice(found, _PAGE_FILES):
+            page.append((sample, data))
+            if (size := size + len(data)) >= _PAGE_BYTES:
+                break
+    return page
 
 
 def confusion(connection: Connection) -> Counter[tuple[str, str]]:

@@ -1,6 +1,7 @@
 """List, view, relabel and delete stored samples."""
 
 import asyncio
+import base64
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Annotated, Literal
@@ -77,6 +78,20 @@ class SuspectPage:
 
 
 @dataclass
+class File:
+    id: int
+    label: str
+    scale: formats.Scale | None
+    data: str
+
+
+@dataclass
+class FilePage:
+    samples: list[File]
+    next: int | None
+
+
+@dataclass
 class Changed:
     changed: int
 
@@ -124,6 +139,14 @@ async def list_suspects(
     latest = await service.serving.get((await service.status()).latest)
     found, total = await asyncio.to_thread(service.review.suspects, latest, cursor, limit)
     return SuspectPage(found, cursor + limit if cursor + limit < total else None, total)
+
+
+@router.get("/files")
+async def list_files(service: TheService, cursor: Id = 0) -> FilePage:
+    """Every sample's original bytes, in base64, a page at a time. The last page is empty."""
+    page = await service.read(lambda c: samples.page_of_files(c, cursor))
+    files = [File(s.id, s.label, s.scale, base64.b64encode(data).decode()) for s, data in page]
+    return FilePage(files, files[-1].id if files else None)
 
 
 @router.get("/{id}")
