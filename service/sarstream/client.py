@@ -10,6 +10,8 @@ from typing import Any, NotRequired, Self, TypedDict, Unpack, cast
 import httpx
 import tenacity
 
+from sarstream import answers
+from sarstream.answers import Status
 from sarstream.errors import BadInput, Conflict, SarstreamError, Unavailable
 from sarstream.formats import Array, Scale, to_npy
 from sarstream.text import plain
@@ -18,9 +20,8 @@ DEFAULT_URL = "http://127.0.0.1:8000"
 ERRORS = {error.status: error for error in SarstreamError.__subclasses__()}
 LONGEST_PAUSE = 30.0
 
-Source = (
-    bytes | Path | Array | tuple[str, bytes]
-)  # a file's bytes, its path, pixels, or named bytes
+# A file's bytes, its path, pixels, or named bytes.
+Source = bytes | Path | Array | tuple[str, bytes]
 
 
 class Receipt(TypedDict):
@@ -35,30 +36,13 @@ class Added(TypedDict):
     late: bool  # `wait` ran out: stored, but not learned yet
 
 
-class Prediction(TypedDict):
-    label: str
-    confidence: float
-    unknown: bool
-    novelty: float
-    scores: dict[str, float]
+class Prediction(answers.Prediction):
     explanation: NotRequired[dict[str, Any]]
 
 
 class Classified(TypedDict):
     model_version: int
     predictions: list[Prediction]
-
-
-class Status(TypedDict):
-    version: int | None
-    latest: int | None
-    pinned: bool
-    error: str | None
-    preset: str
-    samples: int
-    pending: int
-    classes: dict[str, int]
-    accuracy: float | None
 
 
 class Sample(TypedDict):

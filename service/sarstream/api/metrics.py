@@ -11,9 +11,9 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from prometheus_client.multiprocess import MultiProcessCollector
 from prometheus_client.registry import Collector
 
+from sarstream.answers import Prediction
 from sarstream.errors import Unavailable
 from sarstream.limits import MAX_CLASSES
-from sarstream.runtime.model import Prediction
 from sarstream.runtime.serving import Serving
 from sarstream.store import classes, samples, state, versions
 

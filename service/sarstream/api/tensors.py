@@ -12,10 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sarstream import formats
+from sarstream.answers import Prediction
 from sarstream.api.bodies import parse_array, parse_json
 from sarstream.errors import BadInput
 from sarstream.runtime import uploads
-from sarstream.runtime.model import Prediction
 from sarstream.runtime.uploads import Upload
 
 INPUT = "chips"

@@ -27,7 +27,7 @@ def read(data: bytes, radar: bool) -> Raster:
     except ImportError as error:
         raise BadInput(
             "Reading SICD needs sarkit. Install it where the service runs: "
-            "pip install 'sarstream[sicd]'."
+            "pip install '.[sicd]' in sarstream's checkout."
         ) from error
     reader = NitfReader(io.BytesIO(data))
     xml = reader.metadata.xmltree

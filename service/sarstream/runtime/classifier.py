@@ -6,9 +6,10 @@ from concurrent.futures import Executor
 from dataclasses import dataclass
 from itertools import islice
 
+from sarstream.answers import Prediction
 from sarstream.formats import Array, Chip, Scale
 from sarstream.runtime import uploads
-from sarstream.runtime.model import Model, Prediction
+from sarstream.runtime.model import Model
 from sarstream.runtime.uploads import Upload
 
 # A large request holds this much at a time, after which the next request has its turn.

@@ -8,8 +8,8 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from typing_extensions import TypedDict
 
+from sarstream.answers import Prediction
 from sarstream.errors import BadInput
 from sarstream.learning.calibration import probabilities
 from sarstream.learning.embedding import Embedding
@@ -25,14 +25,6 @@ BLOCK = 32  # Chips whose distances are held at a time.
 DIGITS = 4
 
 Images = Sequence[NDArray[Any]] | NDArray[Any]
-
-
-class Prediction(TypedDict):
-    label: str
-    confidence: float
-    unknown: bool
-    novelty: float
-    scores: dict[str, float]
 
 
 @dataclass(frozen=True, eq=False, repr=False)

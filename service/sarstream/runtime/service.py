@@ -4,12 +4,12 @@ import asyncio
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from joblib import cpu_count
 from sqlalchemy import Connection
 
+from sarstream.answers import Status
 from sarstream.errors import Unavailable
 from sarstream.labels import clean_label
 from sarstream.runtime.classifier import Classifier
@@ -21,19 +21,6 @@ from sarstream.store import Database, classes, samples, state, versions
 from sarstream.store.samples import Edit, Match
 
 T = TypeVar("T")
-
-
-@dataclass
-class Status:
-    version: int | None
-    latest: int | None
-    pinned: bool
-    error: str | None
-    preset: str
-    samples: int
-    pending: int
-    classes: dict[str, int]
-    accuracy: float | None
 
 
 class Service:
@@ -75,7 +62,7 @@ class Service:
             )
 
         status = await self.read(query)
-        if status.version != self.serving.state.serving:  # what is reported is what answers next
+        if status["version"] != self.serving.state.serving:  # what is reported is what answers next
             await asyncio.to_thread(self.serving.refresh)
         return status
 

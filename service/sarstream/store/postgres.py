@@ -37,7 +37,9 @@ class Postgres(Database):
                 hide_parameters=True,
             )
         except ImportError as error:
-            raise BadInput("PostgreSQL needs sarstream's `postgres` extra. Install it.") from error
+            raise BadInput(
+                "PostgreSQL needs psycopg: pip install '.[postgres]' in sarstream's checkout."
+            ) from error
 
     @contextmanager
     def lease(self) -> Iterator[Connection]:

@@ -11,6 +11,7 @@ import msgspec
 from fastapi import APIRouter, Query, Request, Response
 from pydantic import BaseModel, Field, ValidationError
 
+from sarstream.answers import Prediction
 from sarstream.api import bodies, metrics, problems
 from sarstream.api.body_schema import CHIPS
 from sarstream.api.gate import Handler
@@ -18,7 +19,6 @@ from sarstream.api.routes.common import NO_NUL, WAIT, Id, late, service_of
 from sarstream.errors import BadInput
 from sarstream.formats import Scale
 from sarstream.limits import MAX_TEXT_LENGTH
-from sarstream.runtime.model import Prediction
 from sarstream.runtime.review import Explanation
 from sarstream.store.append import Receipt
 

@@ -8,9 +8,9 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel, Field
 
+from sarstream.answers import Status
 from sarstream.api.routes.common import Id, PathId, TheService, Wait, binary, download, late, settle
 from sarstream.runtime.review import picture_url
-from sarstream.runtime.service import Status
 from sarstream.store import samples, versions
 
 router = APIRouter(tags=["model"])

@@ -136,7 +136,7 @@ async def list_suspects(
     limit: Annotated[_Limit, Query()] = 100,
 ) -> SuspectPage:
     """List samples by how wrong their labels look to the latest version, the most suspect first."""
-    latest = await service.serving.get((await service.status()).latest)
+    latest = await service.serving.get((await service.status())["latest"])
     found, total = await asyncio.to_thread(service.review.suspects, latest, cursor, limit)
     return SuspectPage(found, cursor + limit if cursor + limit < total else None, total)
 
