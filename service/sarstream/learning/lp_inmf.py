@@ -181,7 +181,7 @@ class LpINMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     def _code(self, V: NDArray[Any], H: NDArray[Any] | None = None) -> NDArray[Any]:
         """Improve the codes H in place, or start them from clipped ridge regression."""
         W = self.components_
-        G, C = W @ W.T, W @ V.T
+        G, C = W @ W.T, np.ascontiguousarray((V @ W.T).T)  # BLAS is faster this way round
         if H is None:
             H = np.linalg.inv(G + 0.05 * np.eye(len(G), dtype=np.float32)) @ C
             np.maximum(H, 0.01 * C.mean(axis=0) if self.solver == "mu" else 0, out=H)
