@@ -191,3 +191,8 @@ def test_a_chip_of_another_pixel_spacing_is_refused_by_both_routes_and_offline(e
     (tmp_path / "chip").write_bytes(spaced(2, 0.5))
     offline = run("classify", tmp_path / "chip", "--model", tmp_path / "model")
     assert (offline.returncode, "pixel spacing is 0.5" in offline.stderr) == (1, True)
+
+
+def test_too_many_chips_to_explain_are_refused(trained):
+    stack = to_npy(np.ones((257, 8, 8), np.uint8))
+    assert trained.http.post("/classify?explain=true", content=stack).status_code == 413

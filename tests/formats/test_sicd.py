@@ -47,5 +47,5 @@ def test_other_nitf_files_are_refused():
 
 def test_without_sarkit_the_refusal_names_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "sarkit.sicd", None)
-    with pytest.raises(BadInput, match=r"sarstream\[sicd\]"):
+    with pytest.raises(BadInput, match=r"\.\[sicd\]"):
         decode(SICD)

@@ -98,11 +98,12 @@ async def classify(request: Request, options: Annotated[ClassifyOptions, Query()
     service = service_of(request)
     chips = await bodies.chips(request, options.name)
     version, model = await service.serving.get(options.version)
-    predictions = await service.classifier.classify(model, chips, options.scale, options.top)
-    if options.explain:
+    whys: list[Explanation] = []
+    if options.explain:  # first, since it has the lower limit on chips
         whys = await asyncio.to_thread(service.review.explain, model, chips, options.scale)
-        for prediction, why in zip(predictions, whys, strict=True):
-            cast(Explained, prediction)["explanation"] = why
+    predictions = await service.classifier.classify(model, chips, options.scale, options.top)
+    for prediction, why in zip(predictions, whys, strict=False):
+        cast(Explained, prediction)["explanation"] = why
     metrics.count_predictions(predictions)
     return _json({"model_version": version, "predictions": predictions})
 
