@@ -106,6 +106,12 @@ class Server:
         assert answer.status_code == 200, answer.text
         return answer.json()
 
+    def emptied(self):
+        """Leave no samples, no model and no pin."""
+        self.http.delete("/model/pin")
+        self.http.delete("/samples?since=1970-01-01&wait=true").raise_for_status()
+        return self
+
     def model(self):
         return self.http.get("/model").raise_for_status().json()
 

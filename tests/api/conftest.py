@@ -12,9 +12,7 @@ def _server(tmp_path_factory):
 @pytest.fixture
 def empty(_server):
     """A running service with no samples and no model."""
-    _server.http.delete("/model/pin")
-    _server.http.delete("/samples", params={"since": "1970-01-01", "wait": True}).raise_for_status()
-    return _server
+    return _server.emptied()
 
 
 @pytest.fixture

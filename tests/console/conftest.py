@@ -50,9 +50,7 @@ def server(tmp_path_factory):
 
 @pytest.fixture
 def empty(server):
-    server.http.delete("/model/pin")
-    server.http.delete("/samples", params={"since": "1970-01-01", "wait": True}).raise_for_status()
-    return server
+    return server.emptied()
 
 
 @pytest.fixture

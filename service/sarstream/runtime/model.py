@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from sarstream.answers import Prediction
 from sarstream.errors import BadInput
+from sarstream.features.base import Images
 from sarstream.learning.calibration import probabilities
 from sarstream.learning.embedding import Embedding
 from sarstream.learning.novelty import Novelty
@@ -23,8 +24,6 @@ from sarstream.runtime.presets import Preset
 
 BLOCK = 32  # Chips whose distances are held at a time.
 DIGITS = 4
-
-Images = Sequence[NDArray[Any]] | NDArray[Any]
 
 
 @dataclass(frozen=True, eq=False, repr=False)

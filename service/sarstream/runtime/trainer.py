@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sarstream.errors import BadInput, DamagedModel
+from sarstream.features.base import Images
 from sarstream.learning.calibration import PRIOR_SLOPE, fit_slope, head_starts
 from sarstream.learning.distances import lift
 from sarstream.learning.embedding import Embedding
@@ -14,7 +15,7 @@ from sarstream.learning.novelty import PRIOR_RADIUS, Novelty, fit_radius
 from sarstream.learning.references import References
 from sarstream.runtime.archive import pack, unpack
 from sarstream.runtime.held_out import held_out_scores
-from sarstream.runtime.model import Images, Model
+from sarstream.runtime.model import Model
 from sarstream.runtime.presets import Preset
 from sarstream.runtime.samples import Samples
 from sarstream.runtime.space import Space, empty_scenes

@@ -27,10 +27,7 @@ def unstack(files: Iterable[Upload]) -> list[Upload]:
     """Return one upload a chip, with each slice of a stack as a file of its own."""
     uploads: list[Upload] = []
     for file in files:
-        try:
-            slices = formats.split(file.data)
-        except SarstreamError as error:
-            raise error.about(file.name, len(uploads)) from None
+        slices = formats.split(file.data)
         check_count(len(uploads) + len(slices))
         uploads += [Upload(data, file.name, file.label) for data in slices]
     if not uploads:
