@@ -28,9 +28,9 @@ def capped(tmp_path_factory):
         yield server
 
 
-def begin(server, length, path="/classify"):
+def begin(server, length, path="/classify", headers=""):
     connection = socket.create_connection(("127.0.0.1", server.port))
-    head = f"POST {path} HTTP/1.1\r\nHost: localhost\r\nContent-Length: {length}\r\n\r\n"
+    head = f"POST {path} HTTP/1.1\r\nHost: localhost\r\nContent-Length: {length}\r\n{headers}\r\n"
     connection.sendall(head.encode())
     return connection
 
@@ -100,8 +100,10 @@ def test_too_many_requests_in_flight_get_a_503_with_retry_after(capped):
     resource.setrlimit(resource.RLIMIT_NOFILE, (need(most > 2000 and most, "too few files"), most))
     with ExitStack() as stack:
         for _ in range(limits.MAX_REQUESTS_IN_FLIGHT):
-            stack.enter_context(begin(capped, 10))
-        until(lambda: capped.http.get("/model").status_code == 503)
+            held = stack.enter_context(begin(capped, 10, headers="Expect: 100-continue\r\n"))
+            # It is in flight once its body is asked for. An earlier probe could take its place.
+            assert held.recv(12) == b"HTTP/1.1 100"
+        assert capped.http.get("/model").status_code == 503
         assert capped.http.get("/model").headers["retry-after"] == "1"
         assert capped.http.get("/health/live").is_success
     until(lambda: capped.http.get("/model").is_success)
