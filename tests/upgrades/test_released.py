@@ -1,0 +1,93 @@
+"""What users stored with each release opens, whole, in this one."""
+
+import hashlib
+
+import pytest
+
+from sarstream.evaluation.simulator import simulate
+from sarstream.formats import decode, to_npy
+from sarstream.runtime.model import Model
+from tests import files
+from tests.serving import serve
+from tests.upgrades.recordings import RELEASES, assert_same_answers, queries, recorded, restore
+
+each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
+
+
+def old_fields(rows, expected):
+    return [{key: row[key] for key in old} for row, old in zip(rows, expected, strict=True)]
+
+
+def classify(model, chips):
+    return model.classify([decode(chip, radar=model.preset.radar).pixels for chip in chips])
+
+
+@each_release
+@pytest.mark.parametrize("preset", ["sar", "sar-paper", "optical", "optical-paper"])
+def test_a_downloaded_model_gives_the_same_answers(release, preset):
+    model = Model.load(release / f"{preset}.npz")
+    expected = recorded(release, "models")[preset]
+    assert_same_answers(classify(model, queries(release, preset)), expected)
+
+
+@each_release
+@pytest.mark.parametrize("kind", ["sqlite", "postgres"])
+def test_a_store_opens_whole_and_goes_on_learning(release, kind, tmp_path, request):
+    expected = recorded(release, "stores")[kind]
+    with serve(tmp_path, *restore(release, kind, tmp_path, request)) as server:
+        check_samples(server, expected)
+        check_versions(server, expected, queries(release))
+        check_learning(server, expected, queries(release))
+
+
+def check_samples(server, expected):
+    assert old_fields([server.model()], [expected["model"]]) == [expected["model"]]
+    assert old_fields(server.samples(), expected["samples"]) == expected["samples"]
+    for sample in expected["samples"]:
+        data = server.http.get(f"/samples/{sample['id']}/file").content
+        assert hashlib.sha256(data).hexdigest() == sample["sha256"]
+        assert server.http.get(f"/samples/{sample['id']}/image").status_code == 200
+        [again] = server.add([(data, sample["label"])], **stated_scale(sample)).json()["samples"]
+        assert (again["id"], again["duplicate"]) == (sample["id"], True)
+    other_spacing = files.phoenix(files.amplitude(), RangePixelSpacing=1)
+    assert "pixel spacing" in server.add([(other_spacing, "tank")]).json()["detail"]
+
+
+def stated_scale(sample):
+    return {"scale": sample["scale"]} if sample["scale"] else {}
+
+
+def check_versions(server, expected, chips):
+    versions = server.http.get("/versions").json()["versions"]
+    assert old_fields(versions, expected["versions"]) == expected["versions"]
+    pairs = [(chip, None) for chip in chips]
+    assert server.classify(pairs)["model_version"] == expected["model"]["version"]
+    for version, answers in expected["answers"].items():
+        assert_same_answers(server.classify(pairs, version=version)["predictions"], answers)
+        downloaded = Model.from_bytes(server.http.get(f"/versions/{version}/file").content)
+        assert_same_answers(classify(downloaded, chips), answers)
+
+
+def check_learning(server, expected, chips):
+    pinned, pairs = expected["model"]["version"], [(chip, None) for chip in chips]
+    images, labels = simulate(3, classes=4, seed=5, size=48, length=20)
+    new = [
+        (to_npy(x), label) for x, label in zip(images, labels, strict=True) if label == "bulldozer"
+    ]
+    server.learn(new)
+    assert '"level": "error"' not in server.log  # The checkpoint and the cached features were used.
+    assert_same_answers(server.classify(pairs)["predictions"], expected["answers"][str(pinned)])
+
+    server.http.delete("/model/pin").raise_for_status()
+    assert {answer["label"] for answer in server.classify(new)["predictions"]} == {"bulldozer"}
+
+    # A rebuild reads every sample again from its bytes, under the scale that it was sent with.
+    server.http.post("/model/rebuild?wait=true").raise_for_status()
+    model = Model.from_bytes(server.http.get(f"/versions/{server.model()['version']}/file").content)
+    assert model.counts == expected["model"]["classes"] | {"bulldozer": 3}
+    for sample in expected["samples"]:
+        data = server.http.get(f"/samples/{sample['id']}/file").content
+        [answer] = server.classify([(data, None)], explain=True, **stated_scale(sample))[
+            "predictions"
+        ]
+        assert answer["explanation"]["nearest"][0]["id"] == sample["id"]
