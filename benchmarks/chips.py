@@ -6,7 +6,7 @@ import numpy as np
 from PIL import Image
 
 from benchmarks.harness import DATA
-from sarstream.evaluation import mstar
+from sarstream.datasets import mstar
 from sarstream.formats import decode
 
 SIDE = 104  # The sides that a turned chip keeps, so that no empty corner shows.

@@ -8,7 +8,7 @@ from pathlib import Path
 from benchmarks import load
 from benchmarks.harness import DATA, show
 from benchmarks.service import shuffled
-from sarstream.evaluation.mstar import select
+from sarstream.datasets.mstar import select
 from tests.serving import run, serve
 
 MSTAR = DATA / "mstar" / "JPEG"

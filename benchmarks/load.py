@@ -19,7 +19,7 @@ import simplejpeg
 
 from benchmarks.chips import grown
 from benchmarks.harness import DATA, show
-from sarstream.evaluation.mstar import select
+from sarstream.datasets.mstar import select
 from tests.serving import serve
 
 SERVER_CORE, OTHER_CORE = sorted(os.sched_getaffinity(0))[:2]

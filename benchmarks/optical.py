@@ -14,7 +14,7 @@ from sarstream.evaluation.experiments.sun import BASELINES
 from sarstream.evaluation.report import accuracy
 from sarstream.formats import decode
 from sarstream.learning import KernelSRC
-from sarstream.learning.kernel_support import squared_distances
+from sarstream.learning.dictionary.support import squared_distances
 from sarstream.runtime.presets import load_preset
 from sarstream.runtime.trainer import Trainer
 

@@ -10,10 +10,10 @@ import numpy as np
 import typer.main
 
 from sarstream.cli import app
-from sarstream.evaluation import mstar
+from sarstream.datasets import mstar
 from sarstream.runtime.presets import load_preset, read_overrides
 from tests import files
-from tests.evaluation.cds import class_folders, write_cds
+from tests.datasets.cds import class_folders, write_cds
 from tests.serving import environment, run
 
 BLOCK = re.compile(r"(?ms)^```(sh|python|toml|csv)\n(.*?)^```")

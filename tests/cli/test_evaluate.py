@@ -7,8 +7,8 @@ from PIL import Image
 from typer.testing import CliRunner
 
 from sarstream.cli import app
-from sarstream.evaluation import mstar
-from tests.evaluation.cds import class_folders, write_cds
+from sarstream.datasets import mstar
+from tests.datasets.cds import class_folders, write_cds
 from tests.serving import serve
 
 

@@ -177,7 +177,7 @@ def test_the_client_reaches_every_route(client, url):
 
 
 def test_starting_imports_no_heavy_package():
-    code = "import sys, sarstream.cli, sarstream.client, sarstream.evaluation.batches"
+    code = "import sys, sarstream.cli, sarstream.client, sarstream.datasets.batches"
     done = subprocess.run(
         [sys.executable, "-c", f"{code}; print(*sys.modules)"], capture_output=True, text=True
     )

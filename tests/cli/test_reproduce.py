@@ -4,9 +4,10 @@ import pytest
 from typer.testing import CliRunner
 
 from sarstream.cli import app
+from sarstream.datasets import mstar
 from sarstream.errors import BadInput
-from sarstream.evaluation import experiments, mstar
-from tests.evaluation.cds import write_cds
+from sarstream.evaluation import experiments
+from tests.datasets.cds import write_cds
 
 
 def reproduce(*args):

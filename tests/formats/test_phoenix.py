@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from sarstream.datasets import mstar
 from sarstream.errors import BadInput
-from sarstream.evaluation import mstar
 from sarstream.formats import decode
 from tests.files import amplitude, phoenix
 

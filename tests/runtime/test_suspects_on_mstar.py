@@ -1,6 +1,6 @@
 import numpy as np
 
-from sarstream.evaluation import mstar
+from sarstream.datasets import mstar
 from sarstream.formats import decode
 from sarstream.runtime.presets import load_preset
 from sarstream.runtime.trainer import Trainer

@@ -9,7 +9,7 @@ from sqlalchemy import select, text
 
 from sarstream.errors import BadInput, Conflict, Unavailable
 from sarstream.store import Database, feed, samples, state, tables, versions
-from sarstream.store.copying import copy
+from sarstream.store.backup import copy
 from sarstream.store.samples import Match
 from tests.store.test_log import add, read, sample, write
 

@@ -16,12 +16,12 @@ from starlette.types import ASGIApp
 
 from sarstream import console, logs
 from sarstream.api import problems
-from sarstream.api.gate import Gate
+from sarstream.api.middleware import Gate
 from sarstream.api.routes import chips, inference, model, monitoring, samples
 from sarstream.api.routes.common import PROBLEMS
 from sarstream.errors import SarstreamError
+from sarstream.operations.service import Service
 from sarstream.runtime import processes
-from sarstream.runtime.service import Service
 from sarstream.settings import Settings
 from sarstream.store import Database
 

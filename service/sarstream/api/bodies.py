@@ -13,8 +13,8 @@ from starlette.requests import Request
 from sarstream import formats
 from sarstream.errors import BadInput, SarstreamError, TooLarge
 from sarstream.limits import MAX_CHIPS, MAX_JSON_BYTES, MAX_JSON_PIXELS, MIB
-from sarstream.runtime import uploads
-from sarstream.runtime.uploads import Upload
+from sarstream.operations import uploads
+from sarstream.operations.uploads import Upload
 
 T = TypeVar("T")
 _JSON_OBJECT = re.compile(rb"\s*\{")

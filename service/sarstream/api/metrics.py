@@ -14,7 +14,7 @@ from prometheus_client.registry import Collector
 from sarstream.answers import Prediction
 from sarstream.errors import Unavailable
 from sarstream.limits import MAX_CLASSES
-from sarstream.runtime.serving import Serving
+from sarstream.operations.watcher import Serving
 from sarstream.store import classes, samples, state, versions
 
 SHARED_FOLDER = "PROMETHEUS_MULTIPROC_DIR"

@@ -12,8 +12,9 @@ import uvicorn
 
 from sarstream import logs
 from sarstream.errors import BadInput
+from sarstream.learner import supervisor
 from sarstream.limits import MAX_WAIT_SECONDS
-from sarstream.runtime import stored, supervisor
+from sarstream.runtime import stored
 from sarstream.runtime.presets import read_overrides
 from sarstream.settings import Settings
 from sarstream.store import Database

@@ -15,8 +15,8 @@ from sarstream import formats
 from sarstream.answers import Prediction
 from sarstream.api.bodies import parse_array, parse_json
 from sarstream.errors import BadInput
-from sarstream.runtime import uploads
-from sarstream.runtime.uploads import Upload
+from sarstream.operations import uploads
+from sarstream.operations.uploads import Upload
 
 INPUT = "chips"
 OUTPUTS = {"label": "BYTES", "confidence": "FP32", "unknown": "BOOL"}

@@ -20,7 +20,7 @@ def backup(
     """Copy a store, whole, while its service runs. To restore, serve the copy."""
     from sarstream.settings import Settings
     from sarstream.store import Database
-    from sarstream.store.copying import copy
+    from sarstream.store.backup import copy
 
     source = Settings.load(data_dir=data_dir, database_url=database_url).store
     where = destination if "://" in destination else Path(destination)

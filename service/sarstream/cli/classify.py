@@ -16,8 +16,8 @@ from sarstream.text import plain
 
 if TYPE_CHECKING:
     from sarstream.client import Client, Prediction
-    from sarstream.evaluation.batches import Loaded
-    from sarstream.evaluation.folders import Omission
+    from sarstream.datasets.batches import Loaded
+    from sarstream.datasets.folders import Omission
 
 Row = dict[str, Any]
 
@@ -40,8 +40,8 @@ def classify(
 ) -> None:
     """Classify files or folders."""
     from sarstream.client import Client
-    from sarstream.evaluation.batches import batches
-    from sarstream.evaluation.folders import find
+    from sarstream.datasets.batches import batches
+    from sarstream.datasets.folders import find
 
     if model and version:
         raise BadInput("A model file is one version. Give --model or --version, not both.")
@@ -65,7 +65,7 @@ def predictions(
     version: int | None = None,
 ) -> Iterator[tuple["Loaded", "Prediction"]]:
     """Yield each chip that the service takes, with its answer."""
-    from sarstream.evaluation.batches import answered
+    from sarstream.datasets.batches import answered
 
     def ask(chips: list["Loaded"]) -> list["Prediction"]:
         files = [(chip.name, chip.data) for chip in chips]
@@ -79,7 +79,7 @@ def predictions(
 def _by_file(
     path: Path, loaded: Iterable[list["Loaded"]], failed: list["Omission"], top: int
 ) -> Iterator[Row]:
-    from sarstream.evaluation.batches import decoded
+    from sarstream.datasets.batches import decoded
     from sarstream.runtime.model import Model
 
     model = Model.load(path)

@@ -23,8 +23,8 @@ from sarstream.errors import BadInput, Unavailable
 
 if TYPE_CHECKING:
     from sarstream.client import Client
-    from sarstream.evaluation.batches import Loaded
-    from sarstream.evaluation.folders import Omission
+    from sarstream.datasets.batches import Loaded
+    from sarstream.datasets.folders import Omission
 
 HOST, USUAL_PORT = "127.0.0.1", 8000
 SIMULATED_PER_CLASS = 100
@@ -63,7 +63,7 @@ def demo(
 
 
 def _simulate() -> list["Loaded"]:
-    from sarstream.evaluation.batches import Loaded
+    from sarstream.datasets.batches import Loaded
     from sarstream.evaluation.simulator import simulate
     from sarstream.formats import to_npy
 
@@ -77,8 +77,8 @@ def _simulate() -> list["Loaded"]:
 def _read(
     folder: Path, split: str | None, scale: Scale, failed: list["Omission"]
 ) -> list["Loaded"]:
-    from sarstream.evaluation.batches import batches
-    from sarstream.evaluation.folders import find
+    from sarstream.datasets.batches import batches
+    from sarstream.datasets.folders import find
 
     found = find([folder], split=split)
     failed += found.failed
@@ -105,7 +105,7 @@ def _hold_out(chips: list["Loaded"]) -> tuple[list["Loaded"], list["Loaded"]]:
 def _stream(
     client: "Client", stream: list["Loaded"], held_out: list["Loaded"], failed: list["Omission"]
 ) -> None:
-    from sarstream.evaluation.batches import answered, regroup
+    from sarstream.datasets.batches import answered, regroup
 
     say(f"Streaming {len(stream):,} chips in. Another {len(held_out):,} are held out as a test.")
     say("   chips  version  accuracy")
@@ -129,7 +129,7 @@ def _score(
 ) -> tuple[list["Loaded"], float]:
     """Return the chips that could be classified, and the share of them that were right."""
     from sarstream.cli.classify import predictions
-    from sarstream.evaluation.batches import regroup
+    from sarstream.datasets.batches import regroup
     from sarstream.labels import class_key
 
     pairs = list(predictions(client, regroup(held_out), failed))

@@ -15,8 +15,8 @@ from sarstream.errors import BadInput, Conflict, NotFound
 
 if TYPE_CHECKING:
     from sarstream.client import Client
-    from sarstream.evaluation.batches import Loaded
-    from sarstream.evaluation.folders import Found
+    from sarstream.datasets.batches import Loaded
+    from sarstream.datasets.folders import Found
     from sarstream.evaluation.scoring import Read
     from sarstream.runtime.model import Model
 
@@ -55,9 +55,10 @@ def evaluate(
     from rich.console import Console
 
     from sarstream.client import Client
-    from sarstream.evaluation import mstar, scoring
-    from sarstream.evaluation.batches import batches, decoded
-    from sarstream.evaluation.folders import find
+    from sarstream.datasets import mstar
+    from sarstream.datasets.batches import batches, decoded
+    from sarstream.datasets.folders import find
+    from sarstream.evaluation import scoring
     from sarstream.evaluation.report import Report
     from sarstream.runtime.presets import load_preset, read_overrides
 
@@ -118,7 +119,7 @@ def _versions(client: "Client") -> tuple[int, list["Model"]]:
 
 
 def _samples(client: "Client") -> Iterator["Loaded"]:
-    from sarstream.evaluation.batches import Loaded
+    from sarstream.datasets.batches import Loaded
 
     for file in client.sample_files():
         yield Loaded(f"sample {file['id']}", file["data"], file["label"], file["scale"])

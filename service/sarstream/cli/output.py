@@ -13,7 +13,7 @@ from sarstream.text import plain
 if TYPE_CHECKING:
     from rich.progress import Progress
 
-    from sarstream.evaluation.folders import Entry, Found
+    from sarstream.datasets.folders import Entry, Found
 
 T = TypeVar("T")
 

@@ -14,8 +14,8 @@ from sarstream.errors import Forbidden, Unavailable
 
 if TYPE_CHECKING:
     from sarstream.client import Added, Client
-    from sarstream.evaluation.batches import Loaded
-    from sarstream.evaluation.folders import Omission
+    from sarstream.datasets.batches import Loaded
+    from sarstream.datasets.folders import Omission
 
 PATIENCE = 30  # waits, of up to a minute each
 
@@ -37,8 +37,8 @@ def send(
     ] = False,
 ) -> None:
     """Send labelled chips, and wait for the model. Chips that the service has are passed over."""
-    from sarstream.evaluation.batches import batches
-    from sarstream.evaluation.folders import find
+    from sarstream.datasets.batches import batches
+    from sarstream.datasets.folders import find
 
     found = find(paths or [], label, manifest, split)
     with report_failures(found.failed):
@@ -83,7 +83,7 @@ def _send(
     client: "Client", loaded: Iterable[list["Loaded"]], failed: list["Omission"], source: str | None
 ) -> "Loaded | None":
     """Return the chip that was stored last."""
-    from sarstream.evaluation.batches import answered
+    from sarstream.datasets.batches import answered
 
     labels: Counter[str] = Counter()
     duplicates, newest, last = 0, 0, None
@@ -102,7 +102,7 @@ def _send(
 
 def _rehearse(loaded: Iterator[list["Loaded"]], failed: list["Omission"]) -> None:
     """Read each file as an optical preset would, since the service's preset is not asked for."""
-    from sarstream.evaluation.batches import decoded
+    from sarstream.datasets.batches import decoded
     from sarstream.labels import class_key
 
     labels: Counter[str] = Counter()

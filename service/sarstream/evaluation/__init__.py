@@ -1,1 +1,1 @@
-"""Data sets, protocols and reports."""
+"""Measure models: scoring, reports, published experiments and a chip simulator."""

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
+from sarstream.datasets.batches import Loaded
+from sarstream.datasets.folders import Omission
 from sarstream.errors import BadInput
-from sarstream.evaluation.batches import Loaded
-from sarstream.evaluation.copies import Image, find_copies
+from sarstream.evaluation.duplicates import Image, find_copies
 from sarstream.evaluation.experiments import measures
 from sarstream.evaluation.experiments.trials import Answers, answer
-from sarstream.evaluation.folders import Omission
 from sarstream.evaluation.report import Report, accuracy_by_class
 from sarstream.evaluation.stream import stream
 from sarstream.formats import Chip

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from sarstream.learning.distances import lift, squared_distances
 from sarstream.runtime.engines.base import Engine
-from sarstream.runtime.samples import Rows
+from sarstream.runtime.training_set import Rows
 
 FOLDS = 5
 ENOUGH = 400  # No further fold is trained once this many chips have scores.

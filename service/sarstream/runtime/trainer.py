@@ -16,9 +16,9 @@ from sarstream.learning.references import References
 from sarstream.runtime.archive import pack, unpack
 from sarstream.runtime.held_out import held_out_scores
 from sarstream.runtime.model import Model
+from sarstream.runtime.points import Space, empty_scenes
 from sarstream.runtime.presets import Preset
-from sarstream.runtime.samples import Samples
-from sarstream.runtime.space import Space, empty_scenes
+from sarstream.runtime.training_set import Samples
 
 FOLD_AT = 1024  # Chips that wait for the basis until a retrain, and the most folded in at once.
 

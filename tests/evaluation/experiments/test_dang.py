@@ -3,12 +3,12 @@ import json
 import numpy as np
 import pytest
 
+from sarstream.datasets import mstar
 from sarstream.errors import BadInput
-from sarstream.evaluation import mstar
 from sarstream.evaluation.experiments.dang import recognition, sweep, updates
 from sarstream.evaluation.experiments.study import Study
 from sarstream.evaluation.report import Report
-from tests.evaluation.cds import write_cds
+from tests.datasets.cds import write_cds
 
 SMALL = {"features": {"size": 24}, "engine": {"rank": 5, "max_iter": 10}}
 

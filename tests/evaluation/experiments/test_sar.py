@@ -6,7 +6,7 @@ from sarstream.errors import BadInput
 from sarstream.evaluation.experiments import EXPERIMENTS, protocols, trials
 from sarstream.evaluation.experiments.study import Study
 from sarstream.evaluation.report import Report
-from tests.evaluation.cds import VIEWS, write_cds
+from tests.datasets.cds import VIEWS, write_cds
 
 SMALL = {"engine": {"rank": 12, "max_iter": 5}, "training": {"rows_per_class": 24}}
 

@@ -14,12 +14,12 @@ from pydantic import BaseModel, Field, ValidationError
 from sarstream.answers import Prediction
 from sarstream.api import bodies, metrics, problems
 from sarstream.api.body_schema import CHIPS
-from sarstream.api.gate import Handler
+from sarstream.api.middleware import Handler
 from sarstream.api.routes.common import NO_NUL, WAIT, Id, late, service_of
 from sarstream.errors import BadInput
 from sarstream.formats import Scale
 from sarstream.limits import MAX_TEXT_LENGTH
-from sarstream.runtime.review import Explanation
+from sarstream.operations.review import Explanation
 from sarstream.store.append import Receipt
 
 router = APIRouter(tags=["chips"])

@@ -6,7 +6,7 @@ from fastapi import Depends, Path, Query, Request, Response
 from pydantic import Field
 
 from sarstream.api import problems
-from sarstream.runtime.service import Service
+from sarstream.operations.service import Service
 
 _LARGEST_ID = 2**63 - 1
 NO_NUL = r"^[^\x00]*$"

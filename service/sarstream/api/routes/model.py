@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 
 from sarstream.answers import Status
 from sarstream.api.routes.common import Id, PathId, TheService, Wait, binary, download, late, settle
-from sarstream.runtime.review import picture_url
+from sarstream.operations.review import picture_url
 from sarstream.store import samples, versions
 
 router = APIRouter(tags=["model"])

@@ -23,7 +23,7 @@ from sarstream.api.routes.common import (
     settle,
 )
 from sarstream.errors import BadInput
-from sarstream.runtime.review import MAX_SUSPECTS, Suspect
+from sarstream.operations.review import MAX_SUSPECTS, Suspect
 from sarstream.store import samples
 from sarstream.store.samples import Match, Sample
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
+from sarstream.datasets import mstar
 from sarstream.errors import BadInput
-from sarstream.evaluation import mstar
 from sarstream.evaluation.experiments import EXPERIMENTS, measures, protocols, trials
 from sarstream.evaluation.experiments.protocols import Figure
 from sarstream.evaluation.experiments.study import Study

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from sklearn.model_selection import StratifiedGroupKFold
 from sklearn.utils import gen_batches
 
+from sarstream.datasets import folders
 from sarstream.errors import BadInput
-from sarstream.evaluation import folders
 from sarstream.evaluation.experiments import trials
 from sarstream.evaluation.experiments.alterations import Image
 from sarstream.evaluation.experiments.study import Study

@@ -9,8 +9,8 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
+from sarstream.datasets import mstar
 from sarstream.errors import BadInput, SarstreamError
-from sarstream.evaluation import mstar
 from sarstream.evaluation.experiments.alterations import Alteration, Image, unchanged
 from sarstream.evaluation.stream import stream
 from sarstream.formats import decode

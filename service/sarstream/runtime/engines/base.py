@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict
 
 from sarstream.learning.embedding import Embedding
-from sarstream.runtime.samples import Rows
+from sarstream.runtime.training_set import Rows
 
 Arrays = Mapping[str, NDArray[Any]]
 

@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
+from sarstream.learning.dictionary.atoms import Dictionary
+from sarstream.learning.dictionary.classifier import KernelDictionaryClassifier
+from sarstream.learning.dictionary.support import Indices, balanced
 from sarstream.learning.embedding import Embedding
-from sarstream.learning.kernel_atoms import Dictionary
-from sarstream.learning.kernel_dictionary import KernelDictionaryClassifier
-from sarstream.learning.kernel_support import Indices, balanced
 from sarstream.runtime.engines.base import Arrays, Scorer, Settings
-from sarstream.runtime.samples import Rows
+from sarstream.runtime.training_set import Rows
 
 
 class DictionarySettings(Settings):

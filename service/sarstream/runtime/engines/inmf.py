@@ -10,10 +10,10 @@ from pydantic import Field
 
 from sarstream.learning import LpINMF
 from sarstream.learning.embedding import Embedding
-from sarstream.learning.kernel_machine import KernelMachine
-from sarstream.learning.pairs import OverBudget, Pair, Pairs
+from sarstream.learning.svm.one_vs_one import OverBudget, Pair, Pairs
+from sarstream.learning.svm.predictor import KernelMachine
 from sarstream.runtime.engines.base import Arrays, Scorer, Settings
-from sarstream.runtime.samples import Rows
+from sarstream.runtime.training_set import Rows
 
 BASIS_STATE = ("components_", "A_", "B_", "early_")
 DRAWN = 4096  # Chips from which the basis is rehearsed, and the embedding is scaled.

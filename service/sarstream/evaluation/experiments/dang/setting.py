@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import clone
 
+from sarstream.datasets import mstar
 from sarstream.errors import BadInput
-from sarstream.evaluation import mstar
 from sarstream.evaluation.experiments import trials
 from sarstream.evaluation.experiments.study import Study
 from sarstream.evaluation.experiments.trials import Chips, Labels

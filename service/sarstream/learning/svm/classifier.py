@@ -12,7 +12,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from sarstream.learning.distances import lift, squared_distances
-from sarstream.learning.pairs import Pairs
+from sarstream.learning.svm.one_vs_one import Pairs
 
 BLOCK = 128  # Samples whose kernel values are held at a time.
 

@@ -3,7 +3,8 @@
 import numpy as np
 from PIL import Image
 
-from sarstream.evaluation import mstar, simulator
+from sarstream.datasets import mstar
+from sarstream.evaluation import simulator
 
 VIEWS = sorted({view for split in mstar.SPLITS.values() for view in split})
 LABELS = sorted({view.label for view in VIEWS})

@@ -20,7 +20,7 @@ from sklearn.utils.validation import (
     validate_data,
 )
 
-from sarstream.learning import coordinate_descent, multiplicative
+from sarstream.learning.nmf import coordinate_descent, multiplicative
 
 SOLVERS = {"cd": coordinate_descent, "mu": multiplicative}
 ALTERNATIONS = 10  # The most times that the paper's rule goes between h and W for one sample.

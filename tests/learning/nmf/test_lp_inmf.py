@@ -9,8 +9,10 @@ from sklearn.decomposition import NMF
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import check_estimator
 
-from sarstream.learning import LpINMF, RbfSVM, lp_inmf, multiplicative, svm
-from sarstream.learning.coordinate_descent import shrink
+from sarstream.learning import LpINMF, RbfSVM
+from sarstream.learning.nmf import lp_inmf, multiplicative
+from sarstream.learning.nmf.coordinate_descent import shrink
+from sarstream.learning.svm import svm
 
 solvers = pytest.mark.parametrize("solver", ["cd", "mu"])
 

@@ -11,8 +11,8 @@ import structlog
 
 from sarstream import logs
 from sarstream.errors import SarstreamError, StoreFull, Unavailable
+from sarstream.learner.loop import Learner
 from sarstream.runtime import processes
-from sarstream.runtime.learner import Learner
 from sarstream.runtime.presets import Preset
 from sarstream.settings import Settings
 from sarstream.store import Database, state, versions

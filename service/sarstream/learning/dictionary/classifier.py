@@ -21,9 +21,9 @@ from sklearn.utils._param_validation import Interval
 from sklearn.utils.multiclass import unique_labels
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from sarstream.learning.kernel_atoms import Coding, Dictionary, first_codes
-from sarstream.learning.kernel_support import Span, Support, centre, squared_distances
-from sarstream.learning.lasso import Matrix, descend
+from sarstream.learning.dictionary.atoms import Coding, Dictionary, first_codes
+from sarstream.learning.dictionary.lasso import Matrix, descend
+from sarstream.learning.dictionary.support import Span, Support, centre, squared_distances
 
 _FLOATS = [np.float64, np.float32]
 _TRAINING_SWEEPS = 10  # Codes need only improve in each turn; queries are solved to the end.

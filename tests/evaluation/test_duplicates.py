@@ -7,10 +7,11 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 from PIL import Image
 
-from sarstream.evaluation import copies, mstar
+from sarstream.datasets import mstar
+from sarstream.evaluation import copies
 from sarstream.evaluation.simulator import class_shape, render, simulate
 from sarstream.formats import decode
-from tests.evaluation.cds import eight_bit
+from tests.datasets.cds import eight_bit
 
 TRAIN, FRESH = simulate(10)[0], simulate(4, seed=1)[0]
 

@@ -8,7 +8,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from sarstream.learning import RbfSVM
 from sarstream.learning.distances import lift, squared_distances
-from sarstream.learning.pairs import OverBudget, Pairs
+from sarstream.learning.svm.one_vs_one import OverBudget, Pairs
 
 
 def blobs(count, classes):

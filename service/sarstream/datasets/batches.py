@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple, TypeVar
 
 from sarstream import formats
+from sarstream.datasets.folders import Entry, Omission
 from sarstream.errors import BadInput, Conflict, SarstreamError, TooLarge
-from sarstream.evaluation.folders import Entry, Omission
 from sarstream.formats import Chip, Scale
 from sarstream.limits import MAX_BODY_BYTES, MIB
 from sarstream.spacing import check_spacing

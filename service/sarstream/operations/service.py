@@ -12,11 +12,11 @@ from sqlalchemy import Connection
 from sarstream.answers import Status
 from sarstream.errors import Unavailable
 from sarstream.labels import clean_label
-from sarstream.runtime.classifier import Classifier
-from sarstream.runtime.ingest import Ingest
+from sarstream.operations.add import Ingest
+from sarstream.operations.classify import Classifier
+from sarstream.operations.review import Review
+from sarstream.operations.watcher import Serving
 from sarstream.runtime.presets import load_preset
-from sarstream.runtime.review import Review
-from sarstream.runtime.serving import Serving
 from sarstream.store import Database, classes, samples, state, versions
 from sarstream.store.samples import Edit, Match
 

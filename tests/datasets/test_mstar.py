@@ -2,8 +2,8 @@ from collections import Counter
 
 import pytest
 
+from sarstream.datasets import mstar
 from sarstream.errors import BadInput
-from sarstream.evaluation import mstar
 
 PUBLISHED = {
     "train": 2747,

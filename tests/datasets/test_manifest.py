@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from sarstream.datasets.folders import find
 from sarstream.errors import BadInput
-from sarstream.evaluation.folders import find
 from tests import files
 
 PNG = files.png(np.ones((8, 8), np.uint8))

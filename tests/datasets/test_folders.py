@@ -3,9 +3,9 @@ import os
 import numpy as np
 import pytest
 
+from sarstream.datasets import mstar
+from sarstream.datasets.folders import find
 from sarstream.errors import BadInput
-from sarstream.evaluation import mstar
-from sarstream.evaluation.folders import find
 from tests import files
 
 PNG = files.png(np.ones((8, 8), np.uint8))

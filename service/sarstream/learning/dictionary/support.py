@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy.linalg import cho_solve, cholesky
 from sklearn.utils import gen_batches
 
-from sarstream.learning.lasso import Matrix
+from sarstream.learning.dictionary.lasso import Matrix
 
 Indices = NDArray[np.intp]
 Keys = NDArray[np.uint64]

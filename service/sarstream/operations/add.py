@@ -9,9 +9,9 @@ from sarstream.errors import BadInput, SarstreamError
 from sarstream.formats import Scale
 from sarstream.labels import clean_label
 from sarstream.limits import MAX_TEXT_LENGTH
-from sarstream.runtime import uploads
-from sarstream.runtime.serving import Serving
-from sarstream.runtime.uploads import Upload
+from sarstream.operations import uploads
+from sarstream.operations.uploads import Upload
+from sarstream.operations.watcher import Serving
 from sarstream.store.append import Appended, NewSample, append
 
 _TURNS = 3  # of the event loop, in which a request gets from its socket to the queue

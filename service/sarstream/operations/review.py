@@ -14,10 +14,11 @@ from sarstream import formats
 from sarstream.errors import Conflict, TooLarge
 from sarstream.formats import Scale
 from sarstream.limits import MAX_EXPLAINED_CHIPS
-from sarstream.runtime import stored, uploads
+from sarstream.operations import uploads
+from sarstream.operations.uploads import Upload
+from sarstream.operations.watcher import Served, Serving
+from sarstream.runtime import stored
 from sarstream.runtime.model import Model
-from sarstream.runtime.serving import Served, Serving
-from sarstream.runtime.uploads import Upload
 from sarstream.store import feed, samples
 from sarstream.store.samples import Match, Sample
 

@@ -8,8 +8,8 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from sarstream.learning.kernel_support import Support, gaussian, locate
-from sarstream.learning.lasso import Matrix, descend
+from sarstream.learning.dictionary.lasso import Matrix, descend
+from sarstream.learning.dictionary.support import Support, gaussian, locate
 
 
 @dataclass(frozen=True)

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sarstream import formats
+from sarstream.datasets import mstar
+from sarstream.datasets.class_folders import class_folders
+from sarstream.datasets.manifest import Manifest
 from sarstream.errors import BadInput, SarstreamError
-from sarstream.evaluation import mstar
-from sarstream.evaluation.class_folders import class_folders
-from sarstream.evaluation.manifest import Manifest
 from sarstream.formats import Scale, phoenix
 from sarstream.labels import clean_label
 

@@ -8,9 +8,9 @@ from itertools import islice
 
 from sarstream.answers import Prediction
 from sarstream.formats import Array, Chip, Scale
-from sarstream.runtime import uploads
+from sarstream.operations import uploads
+from sarstream.operations.uploads import Upload
 from sarstream.runtime.model import Model
-from sarstream.runtime.uploads import Upload
 
 # A large request holds this much at a time, after which the next request has its turn.
 _CHUNK_CHIPS, _CHUNK_PIXELS = 256, 2**21

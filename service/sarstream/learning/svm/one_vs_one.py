@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from sklearn.svm import _libsvm
 
 from sarstream.learning.distances import lift, rbf
-from sarstream.learning.kernel_machine import KernelMachine
+from sarstream.learning.svm.predictor import KernelMachine
 
 GROWTH = 300  # Rows that may join a working set in one round, or half its support if that is more.
 NEAR = 1.1  # Rows with a smaller margin join it along with the violators, which saves rounds.

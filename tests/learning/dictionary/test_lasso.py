@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.linear_model import Lasso
 
-from sarstream.learning.lasso import descend, homotopy
+from sarstream.learning.dictionary.lasso import descend, homotopy
 
 
 def by_descent(Q, c, lam):

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from sarstream.learning.distances import lift, squared_distances
 from sarstream.learning.embedding import Embedding
-from sarstream.runtime.samples import Rows
+from sarstream.runtime.training_set import Rows
 
 CHUNK = 1024  # Rows that are held as float32 at a time.
 CLEARING = 0.7  # The share of the way to the nearest training row that still counts as empty.

@@ -14,8 +14,8 @@ from sklearn.utils import gen_batches
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from sarstream.learning.kernel_support import gaussian, squared_distances
-from sarstream.learning.lasso import Matrix, homotopy
+from sarstream.learning.dictionary.lasso import Matrix, homotopy
+from sarstream.learning.dictionary.support import gaussian, squared_distances
 
 
 class SRC(ClassifierMixin, BaseEstimator):

@@ -1,0 +1,1 @@
+"""The background process that follows the sample log and publishes model versions."""

@@ -1,0 +1,1 @@
+"""The supervised kernel dictionary, and the sparse classifiers that it is compared with."""
