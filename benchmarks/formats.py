@@ -1,6 +1,6 @@
 """Decoding a chip, against the library call that a user would write for its format.
 
-Ours also checks limits, no-data and the scale; the peers do not.
+Ours also checks the limits, no-data and the scale, which the libraries do not.
 """
 
 import hashlib

@@ -9,12 +9,12 @@ from sklearn.decomposition import sparse_encode
 from threadpoolctl import threadpool_limits
 
 from benchmarks.harness import DATA, ratio, seconds, show
-from sarstream.evaluation.experiments.scenes import Scenes
+from sarstream.evaluation.experiments.optical_data import DescribedImages
 from sarstream.evaluation.experiments.sun import BASELINES
 from sarstream.evaluation.report import accuracy
 from sarstream.formats import decode
 from sarstream.learning import KernelSRC
-from sarstream.learning.dictionary.support import squared_distances
+from sarstream.learning.dictionary.support import pairwise_squared_distances
 from sarstream.runtime.presets import load_preset
 from sarstream.runtime.trainer import Trainer
 
@@ -29,7 +29,7 @@ def describe(preset, turns):
     features = preset.make_features()
     each = seconds(lambda: features.transform(images[::42])) / len(images[::42])
     show(f"{preset.name}: describe an image of 256 x 256", each * 1e3, "ms")
-    return Scenes(
+    return DescribedImages(
         features.transform([np.rot90(image, turn) for image in images for turn in range(turns)]),
         np.repeat([path.parent.name for path in paths], turns),
         np.repeat([hash(image.tobytes()) for image in images], turns),
@@ -53,7 +53,9 @@ def coding(preset, data, cheaper):
         ratio(name, each / (took / QUERIES), at_least=target)
 
     atoms = ours.dictionary_
-    products = atoms.products(squared_distances(queries - ours.centre_, ours.support_vectors_))
+    products = atoms.products(
+        pairwise_squared_distances(queries - ours.centre_, ours.support_vectors_)
+    )
     took = seconds(lambda: atoms.codes(products))
     # Explicit atoms and signals that have this Gram matrix and these products.
     D = np.linalg.cholesky(atoms.gram.astype(float))

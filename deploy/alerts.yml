@@ -16,6 +16,10 @@ groups:
       - alert: LearnerFailing
         expr: max(increase(sarstream_learner_failures_total[10m])) > 0
         annotations: {summary: "The learner failed. GET /model has the error."}
+      - alert: VersionUnreadable
+        expr: sarstream_unreadable_version > 0
+        for: 2m
+        annotations: {summary: "A replica cannot read the version to serve. GET /model says why."}
       - alert: AccuracyLow
         expr: max(sarstream_accuracy) < 0.9
         for: 15m

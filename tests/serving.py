@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import weakref
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -59,6 +60,7 @@ class Server:
         self.url = f"http://127.0.0.1:{self.port}"
         self.http = httpx.Client(base_url=self.url, timeout=120, trust_env=False)
         self._log = tempfile.NamedTemporaryFile()  # noqa: SIM115
+        weakref.finalize(self, self._log.close)
         command = [*prefix, *SARSTREAM, "serve", "--port", self.port, "--data-dir", data_dir, *args]
         self.process = subprocess.Popen(
             list(map(str, command)),

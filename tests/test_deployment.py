@@ -39,7 +39,7 @@ def test_promtool_accepts_the_configuration_and_its_rules():
     assert "SUCCESS" in output(
         promtool, "check", "config", "--syntax-only", ROOT / "deploy/prometheus.yml"
     )
-    assert "6 rules found" in output(promtool, "check", "rules", ROOT / "deploy/alerts.yml")
+    assert "7 rules found" in output(promtool, "check", "rules", ROOT / "deploy/alerts.yml")
 
 
 @pytest.fixture

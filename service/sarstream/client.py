@@ -5,58 +5,29 @@ import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
-from typing import Any, NotRequired, Self, TypedDict, Unpack, cast
+from typing import Any, Self, TypedDict, Unpack, cast
 
 import httpx
 import tenacity
 
-from sarstream import answers
-from sarstream.answers import Status
 from sarstream.errors import BadInput, Conflict, SarstreamError, Unavailable
-from sarstream.formats import Array, Scale, to_npy
-from sarstream.text import plain
+from sarstream.formats import Array, as_file, as_list
+from sarstream.records import Added, Classified, Sample, SampleFile, Scale, Status, Suspect, Version
+from sarstream.text import printable
 
 DEFAULT_URL = "http://127.0.0.1:8000"
 ERRORS = {error.status: error for error in SarstreamError.__subclasses__()}
 LONGEST_PAUSE = 30.0
 
-# A file's bytes, its path, pixels, or named bytes.
-Source = bytes | Path | Array | tuple[str, bytes]
+# A file's path, its bytes, an array of pixels, or a pair of a name and bytes or an array.
+ChipToSend = str | Path | bytes | Array | tuple[str, bytes | Array]
 
 
-class Receipt(TypedDict):
-    id: int
-    label: str
-    duplicate: bool
+class AddResult(Added):
+    late: bool  # True if `wait` ran out, so the chips are stored but not learned yet.
 
 
-class Added(TypedDict):
-    samples: list[Receipt]
-    model_version: int | None
-    late: bool  # `wait` ran out: stored, but not learned yet
-
-
-class Prediction(answers.Prediction):
-    explanation: NotRequired[dict[str, Any]]
-
-
-class Classified(TypedDict):
-    model_version: int
-    predictions: list[Prediction]
-
-
-class Sample(TypedDict):
-    id: int
-    label: str
-    name: str | None
-    source: str | None
-    scale: Scale | None
-    arrived: str
-    sha256: str
-    predicted: str | None
-
-
-class Match(TypedDict, total=False):
+class Conditions(TypedDict, total=False):
     label: str
     source: str
     since: datetime
@@ -64,10 +35,31 @@ class Match(TypedDict, total=False):
 
 
 class Client:
-    """`url` defaults to SARSTREAM_URL and `key` to SARSTREAM_KEY. Threads may share a client.
+    """Talks to a running service. Threads may share a client.
 
-    A request that the service did not take is tried again, and so is one whose answer was lost,
-    if repeating it can do no harm.
+    A request that the service did not accept is tried again. So is one whose answer was lost, if
+    repeating it can do no harm. A refusal raises a subclass of `SarstreamError`.
+
+    Parameters
+    ----------
+    url : str or None, default=None
+        The service's address. None means SARSTREAM_URL, or else http://127.0.0.1:8000.
+    key : str or None, default=None
+        The key to send, if the service has keys. None means SARSTREAM_KEY.
+    retries : int, default=5
+        How many more times to try a request that failed.
+    timeout : float, default=120
+        The seconds to wait for an answer.
+
+    Examples
+    --------
+    >>> from sarstream import Client, simulate
+    >>> images, labels = simulate(5, classes=2)  # Ten arrays of shape (96, 96).
+    >>> with Client() as client:
+    ...     added = client.add(images, labels, wait=True)
+    ...     answer = client.classify(images[:1])
+    >>> len(added["samples"]), answer["predictions"][0]["label"] == labels[0]
+    (10, True)
     """
 
     def __init__(
@@ -87,7 +79,7 @@ class Client:
                 base_url=url if "://" in url else f"http://{url}",
                 headers={b"Authorization": f"Bearer {key}".encode()} if key else None,
                 timeout=httpx.Timeout(timeout, connect=5),
-                mounts={"all://127.0.0.1": None, "all://localhost": None},  # never by a proxy
+                mounts={"all://127.0.0.1": None, "all://localhost": None},  # Bypass any proxy.
             )
         except httpx.InvalidURL as error:
             raise BadInput(f"The URL is wrong: {error}. Give one like {DEFAULT_URL}.") from None
@@ -105,39 +97,50 @@ class Client:
 
     def add(
         self,
-        chips: Iterable[Source],
+        chips: Iterable[ChipToSend],
         labels: str | Sequence[str] = (),
         *,
         source: str | None = None,
         scale: Scale | None = None,
         wait: bool = False,
-    ) -> Added:
-        """Store chips, all or none, under one label, one each, or their Phoenix headers'."""
+    ) -> AddResult:
+        """Store labelled chips. If one is refused, none is stored.
+
+        A chip is a path, a file's bytes, a (name, bytes) pair or an array (H, W). `labels` is one
+        label for all, or one for each. A Phoenix file without a label takes its header's.
+        With `wait`, this returns once a model has learned the chips.
+        """
         query = _given(source=source, scale=scale, wait=wait)
         form = {"label": [labels] if isinstance(labels, str) else list(map(str, labels))}
-        answer = self._ask("POST", "/samples", query, files=_files(chips), data=form)
-        return cast(Added, answer.json() | {"late": answer.status_code == 202})
+        answer = self._request("POST", "/samples", query, files=_files(chips), data=form)
+        return cast(AddResult, answer.json() | {"late": answer.status_code == 202})
 
     def classify(
         self,
-        chips: Iterable[Source],
+        chips: Iterable[ChipToSend],
         *,
         top: int = 5,
         scale: Scale | None = None,
         version: int | None = None,
         explain: bool = False,
     ) -> Classified:
+        """Classify chips, which are given as for `add`. The predictions keep their order."""
         query = _given(top=top, scale=scale, version=version, explain=explain)
-        return cast(Classified, self._ask("POST", "/classify", query, files=_files(chips)).json())
+        return cast(
+            Classified, self._request("POST", "/classify", query, files=_files(chips)).json()
+        )
 
     def model(self) -> Status:
-        return cast(Status, self._ask("GET", "/model").json())
+        """Return the serving version, the stored classes and the number of pending changes."""
+        return cast(Status, self._request("GET", "/model").json())
 
     def pin(self, version: int) -> Status:
-        return cast(Status, self._ask("PUT", "/model/pin", json={"version": version}).json())
+        """Serve a kept version from now on, while learning goes on."""
+        return cast(Status, self._request("PUT", "/model/pin", json={"version": version}).json())
 
     def unpin(self) -> Status:
-        return cast(Status, self._ask("DELETE", "/model/pin").json())
+        """Serve the latest version again."""
+        return cast(Status, self._request("DELETE", "/model/pin").json())
 
     def rebuild(
         self,
@@ -145,11 +148,14 @@ class Client:
         settings: Mapping[str, Any] | None = None,
         wait: bool = False,
     ) -> Status:
+        """Learn again from the stored samples, with another preset or settings if given."""
         body = {"preset": preset, "settings": settings}
-        answer = self._ask("POST", "/model/rebuild", {"wait": wait}, json=body, repeatable=False)
+        answer = self._request(
+            "POST", "/model/rebuild", {"wait": wait}, json=body, repeatable=False
+        )
         return cast(Status, answer.json())
 
-    def versions(self, *, kept: bool = False) -> Iterator[dict[str, Any]]:
+    def versions(self, *, kept: bool = False) -> Iterator[Version]:
         """Yield the versions, newest first."""
         return self._pages("/versions", "versions", {"kept": kept})
 
@@ -157,58 +163,66 @@ class Client:
         """Return a version, or the serving one, as a file for `Model.from_bytes`."""
         if (version := version or self.model()["version"]) is None:
             raise Conflict("There is no model yet. Send chips of two classes first.")
-        return self._ask("GET", f"/versions/{version}/file").content
+        return self._request("GET", f"/versions/{version}/file").content
 
-    def samples(self, **match: Unpack[Match]) -> Iterator[Sample]:
-        return self._pages("/samples", "samples", match)
+    def samples(self, **conditions: Unpack[Conditions]) -> Iterator[Sample]:
+        """Yield the samples that meet every condition, oldest first."""
+        return self._pages("/samples", "samples", conditions)
 
-    def suspects(self) -> Iterator[dict[str, Any]]:
+    def suspects(self) -> Iterator[Suspect]:
         """Yield the samples whose labels look wrong, the most suspect first."""
         return self._pages("/samples/suspects", "samples", {})
 
     def sample(self, id: int) -> Sample:
-        return cast(Sample, self._ask("GET", f"/samples/{id}").json())
+        """Return one sample's record."""
+        return cast(Sample, self._request("GET", f"/samples/{id}").json())
 
     def sample_file(self, id: int) -> bytes:
-        return self._ask("GET", f"/samples/{id}/file").content
+        """Return the bytes that were sent for a sample."""
+        return self._request("GET", f"/samples/{id}/file").content
 
-    def sample_files(self) -> Iterator[dict[str, Any]]:
-        """Yield every sample's `id`, `label`, `scale` and original `data`."""
+    def sample_files(self) -> Iterator[SampleFile]:
+        """Yield every sample's record, with the bytes that were sent as `data`."""
         for file in self._pages("/samples/files", "samples", {}):
             yield file | {"data": base64.b64decode(file["data"])}
 
     def sample_image(self, id: int) -> bytes:
-        return self._ask("GET", f"/samples/{id}/image").content
+        """Return a sample as a PNG to look at."""
+        return self._request("GET", f"/samples/{id}/image").content
 
     def relabel(self, id: int, to: str, *, wait: bool = False) -> Sample:
-        answer = self._ask("PATCH", f"/samples/{id}", {"wait": wait}, json={"label": to})
+        """Move one sample to another class, which may be new."""
+        answer = self._request("PATCH", f"/samples/{id}", {"wait": wait}, json={"label": to})
         return cast(Sample, answer.json())
 
     def delete(self, id: int, *, wait: bool = False) -> Sample:
-        answer = self._ask("DELETE", f"/samples/{id}", {"wait": wait}, repeatable=False)
+        """Delete one sample, and return what it was."""
+        answer = self._request("DELETE", f"/samples/{id}", {"wait": wait}, repeatable=False)
         return cast(Sample, answer.json())
 
-    def relabel_matching(self, to: str, *, wait: bool = False, **match: Unpack[Match]) -> int:
-        """Return how many samples were relabelled."""
-        query, body = {**match, "wait": wait}, {"label": to}
+    def relabel_matching(
+        self, to: str, *, wait: bool = False, **conditions: Unpack[Conditions]
+    ) -> int:
+        """Relabel the samples that meet every condition, and return their number."""
+        query, body = {**conditions, "wait": wait}, {"label": to}
         return int(
-            self._ask("PATCH", "/samples", query, json=body, repeatable=False).json()["changed"]
+            self._request("PATCH", "/samples", query, json=body, repeatable=False).json()["changed"]
         )
 
-    def delete_matching(self, *, wait: bool = False, **match: Unpack[Match]) -> int:
-        """Return how many samples were deleted."""
-        query = {**match, "wait": wait}
-        return int(self._ask("DELETE", "/samples", query, repeatable=False).json()["changed"])
+    def delete_matching(self, *, wait: bool = False, **conditions: Unpack[Conditions]) -> int:
+        """Delete the samples that meet every condition, and return their number."""
+        query = {**conditions, "wait": wait}
+        return int(self._request("DELETE", "/samples", query, repeatable=False).json()["changed"])
 
     def _pages(self, path: str, field: str, query: Mapping[str, Any]) -> Iterator[Any]:
         cursor = None
         while True:
-            page = self._ask("GET", path, _given(**query, limit=1000, cursor=cursor)).json()
+            page = self._request("GET", path, _given(**query, limit=1000, cursor=cursor)).json()
             yield from page[field]
             if (cursor := page["next"]) is None:
                 return
 
-    def _ask(
+    def _request(
         self,
         method: str,
         path: str,
@@ -241,18 +255,16 @@ def _given(**options: Any) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
 
 
-def _files(chips: Iterable[Source]) -> list[tuple[str, tuple[str, bytes]]]:
-    if isinstance(chips, bytes | str | Path) or getattr(chips, "ndim", 3) < 3:
-        raise BadInput("`chips` is one chip. Put it in a list.")
-    return [("files", _named(chip, position)) for position, chip in enumerate(chips)]
+def _files(chips: Iterable[ChipToSend]) -> list[tuple[str, tuple[str, bytes]]]:
+    return [("files", _named(chip, position)) for position, chip in enumerate(as_list(chips))]
 
 
-def _named(chip: Source, position: int) -> tuple[str, bytes]:
+def _named(chip: ChipToSend, position: int) -> tuple[str, bytes]:
     if isinstance(chip, tuple):
-        return plain(chip[0])[-1000:], chip[1]
+        return printable(chip[0])[-1000:], as_file(chip[1])
     if isinstance(chip, Path | str):
-        return plain(Path(chip).name), Path(chip).read_bytes()
-    return f"chip-{position}", chip if isinstance(chip, bytes) else to_npy(chip)
+        return printable(Path(chip).name), Path(chip).read_bytes()
+    return f"chip-{position}", as_file(chip)
 
 
 def _may_retry(error: BaseException, repeatable: bool) -> bool:

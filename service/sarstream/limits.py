@@ -4,13 +4,14 @@ MIB = 2**20
 
 MAX_BODY_BYTES = 256 * MIB
 MAX_JSON_BYTES = 64 * MIB
-MAX_JSON_PIXELS = 2**22  # numbers in one JSON array
-MAX_SMALL_BODY_BYTES = MIB  # on the routes that take no chips
+MAX_JSON_PIXELS = 2**22  # The numbers in one JSON array.
+MAX_SMALL_BODY_BYTES = MIB  # On the routes that take no chips.
 MAX_CHIPS = 10_000
 MAX_EXPLAINED_CHIPS = 256
 MAX_REQUEST_PIXELS = 2**30
-MAX_TEXT_LENGTH = 1024  # a file name or a source
+MAX_TEXT_LENGTH = 1024  # Of a file name or a source.
 MAX_CLASSES = 256
+MAX_SUSPECTS = 5000
 MAX_REQUESTS_IN_FLIGHT = 1024
 MAX_BYTES_IN_FLIGHT = 512 * MIB
 MAX_WAIT_SECONDS = 60

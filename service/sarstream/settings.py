@@ -15,7 +15,7 @@ MAKE_A_KEY = (
 )
 
 
-class Settings(BaseSettings):
+class ServiceSettings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="SARSTREAM_", env_ignore_empty=True, frozen=True)
 
     host: str = "127.0.0.1"
@@ -33,7 +33,7 @@ class Settings(BaseSettings):
 
     @classmethod
     def load(cls, **options: Any) -> Self:
-        """Read the environment, under the command line's options that were given."""
+        """Read the environment. Options that were given on the command line take precedence."""
         try:
             return cls(**{name: value for name, value in options.items() if value is not None})
         except ValidationError as error:

@@ -6,8 +6,10 @@ import pytest
 from PIL import Image
 from typer.testing import CliRunner
 
+from sarstream import simulate
 from sarstream.cli import app
 from sarstream.datasets import mstar
+from tests import files
 from tests.datasets.cds import class_folders, write_cds
 from tests.serving import serve
 
@@ -35,7 +37,7 @@ def evaluate(tmp_path):
     return run
 
 
-def plant_copies(train, test):
+def plant_duplicates(train, test):
     """Copy three training chips among the tests: as they are, as .npy and as JPEG."""
     first, second, third = sorted((train / "tank").iterdir())[:3]
     shutil.copy(first, test / "tank" / "same.png")
@@ -45,12 +47,12 @@ def plant_copies(train, test):
     return {str(test / name) for name in ("tank/same.png", "tank/scaled.npy", "truck/lossy.jpg")}
 
 
-def test_a_preset_trained_here_is_scored_without_copies(evaluate, train, test, tmp_path):
-    copies = plant_copies(train, test)
+def test_a_preset_trained_here_is_scored_without_duplicates(evaluate, train, test, tmp_path):
+    copies = plant_duplicates(train, test)
     result, found = evaluate(test, "--train", train)
 
     assert result.exit_code == 0, result.output
-    assert "Left out 3 of 21 test chips as copies" in result.output
+    assert "Left out 3 of 21 test chips as duplicates" in result.output
     assert found["copies"].keys() == copies
     assert found["chips"] == np.sum(found["confusion"]["counts"]) == 18
     assert found["accuracy"] == pytest.approx(100 * (1 - len(found["mistakes"]) / 18))
@@ -62,15 +64,15 @@ def test_a_preset_trained_here_is_scored_without_copies(evaluate, train, test, t
 
 
 def test_the_live_model_is_scored_as_it_answers(evaluate, train, test, tmp_path):
-    def files(root):
+    def pairs(root):
         return [(path.read_bytes(), path.parent.name) for path in sorted(root.glob("*/*.png"))]
 
-    lessons, tests = files(train), files(test)
-    copies = plant_copies(train, test)
+    training, tests = pairs(train), pairs(test)
+    copies = plant_duplicates(train, test)
     with serve(tmp_path / "data") as server:
         early, _ = evaluate(test, "--url", server.url)
         for start in range(3):
-            server.learn(lessons[start::3])
+            server.learn(training[start::3])
         result, found = evaluate(test, "--url", server.url)
         answers = server.classify(tests)
 
@@ -101,6 +103,32 @@ def test_bad_files_are_named_and_the_rest_is_scored(evaluate, train, test):
     assert found["accuracy"] == pytest.approx(found["accuracy_on_learned"] * 12 / 18)
 
 
+@pytest.mark.parametrize(("preset", "refused"), [("optical", 0), ("sar", 2)])
+def test_pixel_spacing_counts_for_radar_alone_as_in_the_service(
+    evaluate, tmp_path, preset, refused
+):
+    def write(folder, seed, spacings):
+        chips = zip(*simulate(3, classes=2, seed=seed, size=48), spacings, strict=True)
+        return files.tree(
+            tmp_path / folder,
+            {
+                f"{label}/{k}.000": files.phoenix(image, TargetType=None, RangePixelSpacing=metres)
+                for k, (image, label, metres) in enumerate(chips)
+            },
+        )
+
+    train = write("train", 0, [0.2] * 6)
+    test = write("test", 1, [0.2] * 4 + [0.5, 3])
+    with serve(tmp_path / "data", "--preset", preset) as server:
+        server.learn([(path.read_bytes(), path.parent.name) for path in train.glob("*/*")])
+        answers = [server.http.post("/classify", content=p.read_bytes()) for p in test.glob("*/*")]
+        _, live = evaluate(test, "--url", server.url)
+    _, local = evaluate(test, "--train", train, "--preset", preset)
+    assert sum(answer.status_code == 422 for answer in answers) == refused
+    for found in (live, local):
+        assert (found["chips"], len(found["failed"])) == (6 - refused, refused)
+
+
 def test_an_mstar_split_brings_its_own_training_split(evaluate, tmp_path):
     cds = write_cds(tmp_path / "cds", 2, views={*mstar.SPLITS["eoc1"], *mstar.SPLITS["eoc1-train"]})
     result, found = evaluate(cds, "--split", "eoc1", "--train", cds)
@@ -115,6 +143,6 @@ def test_what_cannot_be_scored_is_refused_with_the_cause(evaluate, train, test):
         return str(evaluate(*args)[0].exception)
 
     assert "either --url" in refusal(test)
-    assert "All 48 test chips are copies" in refusal(train, "--train", train)
+    assert "All 48 test chips are duplicates" in refusal(train, "--train", train)
     assert "two classes" in refusal(test, "--train", train / "tank")
     assert "no preset 'sonar'" in refusal(test, "--train", train, "--preset", "sonar")

@@ -4,7 +4,7 @@ import io
 import numpy as np
 from playwright.sync_api import expect
 
-from sarstream.formats import split, to_npy
+from sarstream.formats import as_file, split, to_npy
 from tests.console.pages import TRAINING, csv_rows, expect_pictures, give, press
 from tests.serving import chips
 
@@ -83,7 +83,7 @@ def test_each_chip_of_a_stack_is_stored_as_the_service_would_cut_it(page, traine
         press(rows.nth(i), "Confirm")
     expect(page.locator(".summary")).to_contain_text("4 labelled")
     assert {s["name"]: s["sha256"] for s in trained.samples(source="console")} == {
-        name: hashlib.sha256(split(data)[1]).hexdigest() for name, data in files.items()
+        name: hashlib.sha256(as_file(split(data)[1])).hexdigest() for name, data in files.items()
     }
 
 

@@ -1,7 +1,10 @@
 """The Model view, and what holds for the whole page."""
 
+from contextlib import closing
+
 from playwright.sync_api import expect
 
+from sarstream.store import open_database
 from tests.console.pages import (
     TRAINING,
     csv_rows,
@@ -11,6 +14,7 @@ from tests.console.pages import (
     overflow,
     press,
 )
+from tests.operations.test_watcher import publish_as_another_release
 from tests.serving import chips, serve
 
 NEW = chips(2, seed=1)
@@ -100,6 +104,15 @@ def test_without_a_model_each_view_says_what_to_do_until_one_appears(page, empty
     empty.add(chips(1), source="feed")
     expect(page.get_by_role("button", name="Choose files")).to_be_visible()
     expect(page.get_by_text("There is no model yet")).to_be_hidden()
+
+
+def test_a_version_that_cannot_be_read_is_named_with_the_cause(page, tmp_path):
+    with serve(tmp_path) as server, closing(open_database(tmp_path)) as database:
+        good = server.learn(TRAINING[:12])["model_version"]
+        bad = publish_as_another_release(database, b"not a model")
+        page.goto(server.url)
+        expect(page.get_by_role("alert")).to_contain_text(f"Version {bad} cannot be read")
+        expect(page.locator("header")).to_contain_text(f"version {good}")
 
 
 def test_an_optical_service_with_keys_asks_for_each_when_it_is_needed(page, tmp_path):

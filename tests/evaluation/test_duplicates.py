@@ -8,7 +8,7 @@ from hypothesis.extra.numpy import array_shapes, arrays
 from PIL import Image
 
 from sarstream.datasets import mstar
-from sarstream.evaluation import copies
+from sarstream.evaluation import duplicates
 from sarstream.evaluation.simulator import class_shape, render, simulate
 from sarstream.formats import decode
 from tests.datasets.cds import eight_bit
@@ -17,7 +17,7 @@ TRAIN, FRESH = simulate(10)[0], simulate(4, seed=1)[0]
 
 
 def find(tests, training):
-    return copies.find_copies(tests, ((str(n), chip) for n, chip in enumerate(training)))
+    return duplicates.find_duplicates(tests, ((str(n), chip) for n, chip in enumerate(training)))
 
 
 def as_jpeg(chip):
@@ -43,7 +43,7 @@ def test_a_copy_is_found_however_it_was_saved(saved):
 
 
 def test_the_original_is_named_among_more_training_chips_than_one_chunk():
-    training = simulate(copies.CHUNK // 4, size=32, length=16)[0]
+    training = simulate(duplicates.CHUNK // 4, size=32, length=16)[0]
     assert find([eight_bit(training[n]) for n in (5, 1200)], training) == {0: "5", 1: "1200"}
 
 

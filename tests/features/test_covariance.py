@@ -66,7 +66,7 @@ def test_length_is_the_same_for_any_size_and_for_grey_and_colour(descriptor, len
     shapes = [(32, 40), (128, 160), (256, 256, 3), (8, 1024), (1, 1), (9, 9, 1)]
     vectors = descriptor.transform([photo(shape=shape) for shape in shapes])
     assert (vectors.shape, vectors.dtype) == ((len(shapes), length), np.float32)
-    assert descriptor.copies(photo()).shape == (0, length)
+    assert descriptor.augment(photo()).shape == (0, length)
 
 
 @every_set

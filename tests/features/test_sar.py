@@ -112,17 +112,17 @@ def test_blank_chips_of_any_level_and_size_are_alike():
     | arrays(np.float32, SHAPES, elements=st.floats(0, allow_infinity=False, width=32))
 )
 def test_any_chip_gives_small_nonnegative_numbers(image):
-    vectors = np.vstack([FEATURES.transform([image]), FEATURES.copies(image)])
+    vectors = np.vstack([FEATURES.transform([image]), FEATURES.augment(image)])
     assert vectors.shape == (1 + len(FEATURES.views), LENGTH)
     assert vectors.dtype == np.float32
     assert ((vectors >= 0) & (vectors < 10)).all()
 
 
-def test_copies_are_the_chip_mirrored_and_turned(chips):
+def test_augmentations_are_the_chip_mirrored_and_turned(chips):
     chip, features = chips[0], SarFeatures(views=((0, 1, True), (-30, 1, False)))
     expected = [chip[:, ::-1], ndimage.rotate(chip, 30, reshape=False, order=0)]
-    np.testing.assert_allclose(features.copies(chip), features.transform(expected), atol=1e-3)
-    assert len(features.copies(chip, 1)) == 1
+    np.testing.assert_allclose(features.augment(chip), features.transform(expected), atol=1e-3)
+    assert len(features.augment(chip, 1)) == 1
 
 
 def test_a_bare_image_is_refused_in_place_of_a_list(chips):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from sarstream.evaluation.experiments import alterations
-from sarstream.evaluation.experiments.trials import Chips, load
+from sarstream.evaluation.experiments.trials import ChipSet, load
 from sarstream.runtime.presets import load_preset
 from sarstream.runtime.trainer import Trainer
 
@@ -19,12 +19,12 @@ def accuracy(model, images, labels):
 
 
 def test_a_third_of_mstar_is_enough_for_shifted_chips_in_another_rendering(data):
-    model = learn(*load(Chips("train"), data / "mstar" / "JPEG", step=3)[:2])
-    test = load(Chips("standard", alterations.shifted), data / "mstar" / "JPEG-e", step=3)
+    model = learn(*load(ChipSet("train"), data / "mstar" / "JPEG", step=3)[:2])
+    test = load(ChipSet("standard", alterations.shifted), data / "mstar" / "JPEG-e", step=3)
     assert accuracy(model, *test[:2]) > 0.96
 
 
-def test_classes_that_mirror_each_other_are_not_confused_by_the_copies():
+def test_classes_that_mirror_each_other_are_not_confused_by_the_augmentations():
     rng = np.random.default_rng(0)
     y, x = np.indices((64, 64)) - 31.5
     bar = 1 + 5 * ((abs(x - y) < 6) & (abs(x + y) < 28))

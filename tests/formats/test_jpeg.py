@@ -34,6 +34,26 @@ def test_twelve_bits_are_kept():
     np.testing.assert_allclose(decode(data).pixels, deep, atol=3)
 
 
+def test_a_cmyk_file_with_a_harmless_oddity_keeps_its_colours():
+    data = files.pillow(np.dstack([CHIP, CHIP[::-1], 255 - CHIP]), "JPEG", "CMYK")
+    padded = data.replace(b"\xff\xdb", b"\0\0\0\xff\xdb", 1)
+    expected = decode(data, radar=False).pixels
+    np.testing.assert_allclose(decode(padded, radar=False).pixels, expected, atol=1)
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        PLAIN.replace(b"\xff\xdb", b"\0\0\0\xff\xdb", 1),
+        imagecodecs.jpeg8_encode(CHIP.astype(np.uint16) * 16, bitspersample=12),
+    ],
+    ids=["padded", "12-bit"],
+)
+def test_a_truncated_file_is_refused_by_the_lenient_decoder_too(data):
+    with pytest.raises(BadInput, match="truncated"):
+        decode(data[:-100])
+
+
 def test_half_a_scan_is_refused_even_with_an_end_marker():
     with pytest.raises(BadInput, match="truncated"):
         decode(PLAIN[: len(PLAIN) * 2 // 3] + b"\xff\xd9")

@@ -2,20 +2,22 @@ import numpy as np
 import pytest
 
 from sarstream.errors import BadInput
-from sarstream.formats import decode, split, to_npy
+from sarstream.formats import as_file, decode, split, to_npy
 from tests.files import npy
 
 STACK = np.random.default_rng(0).random((5, 12, 10), np.float32)
 
 
 @pytest.mark.parametrize("stack", [STACK, np.asfortranarray(STACK), STACK.astype(">f8")])
-def test_a_slice_is_the_file_that_numpy_would_save_for_it(stack):
-    assert list(split(npy(stack))) == [npy(np.ascontiguousarray(image)) for image in stack]
+def test_a_slice_is_stored_as_the_file_that_numpy_would_save_for_it(stack):
+    assert list(map(as_file, split(npy(stack)))) == [
+        npy(np.ascontiguousarray(image)) for image in stack
+    ]
 
 
 def test_a_stack_may_be_in_colour():
     photos = np.arange(2 * 8 * 8 * 3, dtype=np.uint8).reshape(2, 8, 8, 3)
-    assert list(split(npy(photos))) == [npy(photo) for photo in photos]
+    assert list(map(as_file, split(npy(photos)))) == [npy(photo) for photo in photos]
 
 
 @pytest.mark.parametrize("channels", [1, 3, 4])
@@ -46,7 +48,7 @@ def test_pickled_objects_are_refused_without_being_loaded(tmp_path):
         def __reduce__(self):
             return open, (str(tmp_path / "ran"), "w")
 
-    with pytest.raises(BadInput, match="pickled"):
+    with pytest.raises(BadInput, match="Python objects"):
         decode(npy(np.full((8, 8), Touch())))
     assert not (tmp_path / "ran").exists()
 

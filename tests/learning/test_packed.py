@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sarstream.learning.packed import Packed
+from sarstream.learning.packed import PackedMatrix
 
 
 @given(st.integers(0, 11), st.integers(1, 70), st.integers(1, 200), st.booleans())
@@ -11,7 +11,7 @@ def test_products_of_any_shape_match_numpy_and_ignore_the_batch(rows, depth, wid
     rng = np.random.default_rng(width)
     X, bias = rng.normal(size=(rows, depth)), rng.normal(size=width)
     matrix = rng.normal(size=(depth, width)) * rng.choice([0, 1e-3, 1], width)
-    packed = Packed(matrix, bias)
+    packed = PackedMatrix(matrix, bias)
     found = packed(X, plus_square=plus_square)
     expected = X @ matrix + bias + plus_square * (X**2).sum(axis=1, keepdims=True)
     assert np.allclose(found, expected, atol=2e-3)
@@ -21,4 +21,4 @@ def test_products_of_any_shape_match_numpy_and_ignore_the_batch(rows, depth, wid
 
 def test_vectors_of_another_length_are_refused():
     with pytest.raises(ValueError, match="length"):
-        Packed(np.ones((3, 2)), np.zeros(2))(np.ones((1, 4)))
+        PackedMatrix(np.ones((3, 2)), np.zeros(2))(np.ones((1, 4)))

@@ -32,7 +32,9 @@ def test_the_radius_takes_in_new_chips_however_often_the_old_were_repeated(repea
     points += 0.002 * rng.normal(size=points.shape)
     ids, sure = np.arange(len(y)), np.ones((100, 2), np.float32)
     references = References(lift(points), ids, y)
-    radius = fit_radius(references, points[:100], ids[:100], y[:100], sure, doubt=0.5, share=0.97)
+    radius = fit_radius(
+        references, points[:100], ids[:100], y[:100], sure, doubt=0.5, known_share=0.97
+    )
 
     def unknown(centre):
         new = 0.1 * rng.normal(size=(300, 8)) + centre

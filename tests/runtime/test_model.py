@@ -1,4 +1,3 @@
-import io
 import json
 from concurrent.futures import ThreadPoolExecutor
 
@@ -7,10 +6,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sarstream.errors import BadInput, DamagedModel
+from sarstream import read_chip
+from sarstream.errors import BadInput, UnreadableModel
 from sarstream.learning.distances import squared_distances
 from sarstream.runtime.model import Model
 from sarstream.runtime.trainer import Trainer
+from tests import files
+from tests.runtime.misfits import MISFITS, altered
 from tests.runtime.small import chips, preset, trained
 
 
@@ -22,14 +24,6 @@ def model():
 @pytest.fixture(scope="module")
 def vectors(model):
     return model.describe(chips(25, seed=1)[0])
-
-
-def with_header(model, **changes):
-    arrays = dict(np.load(io.BytesIO(model.to_bytes())))
-    header = json.loads(arrays["header"].item()) | changes
-    file = io.BytesIO()
-    np.savez(file, **arrays | {"header": np.array(json.dumps(header).encode())})
-    return file.getvalue()
 
 
 def test_a_prediction_is_plain_json_whose_label_has_the_top_score(model, vectors):
@@ -129,19 +123,77 @@ def test_a_changed_byte_is_noticed_or_changes_nothing(model, vectors, place, fli
     data[place % len(data)] ^= flip
     try:
         loaded = Model.from_bytes(bytes(data))
-    except DamagedModel:
+    except UnreadableModel:
         return
     assert loaded.predictions(vectors[:3]) == model.predictions(vectors[:3])
 
 
 def test_other_files_are_not_models(model):
-    for data in (b"", b"PK", model.to_bytes()[:-1], trained().checkpoint()):
-        with pytest.raises(DamagedModel, match="not a sarstream model"):
+    for data in (b"", b"PK", model.to_bytes()[:-1]):
+        with pytest.raises(UnreadableModel, match="damaged, or is not a sarstream model"):
             Model.from_bytes(data)
+    with pytest.raises(UnreadableModel, match="'preset' is missing"):
+        Model.from_bytes(trained().checkpoint())
 
 
-@pytest.mark.parametrize("change", [{"format": 99}, {"preset": {"name": "unheard of"}}])
-def test_a_file_from_a_newer_release_is_refused_but_not_called_damaged(model, change):
-    with pytest.raises(BadInput, match="Upgrade") as refusal:
-        Model.from_bytes(with_header(model, release="99.0", **change))
-    assert not isinstance(refusal.value, DamagedModel)
+@pytest.mark.parametrize(("change", "cause"), MISFITS.values(), ids=MISFITS)
+def test_a_whole_file_that_does_not_fit_is_refused_with_the_cause(model, change, cause):
+    with pytest.raises(UnreadableModel, match=cause) as refusal:
+        Model.from_bytes(altered(model.to_bytes(), change))
+    assert "damaged" not in str(refusal.value)
+
+
+def test_paths_bytes_arrays_and_chips_get_the_same_answer(model, tmp_path):
+    image = files.eight_bit(chips()[0][0])
+    path = files.tree(tmp_path, {"chip.png": files.png(image)}) / "chip.png"
+    forms = [path, str(path), path.read_bytes(), image, image.tolist(), read_chip(path)]
+    forms += [files.grey_as(image, 3), files.with_phase(image)]
+    assert model.classify(forms) == model.classify([image]) * len(forms)
+    stack = np.stack(chips()[0][:3])
+    assert model.classify(stack) == model.classify([files.npy(stack)]) == model.classify([*stack])
+
+
+def test_a_stated_scale_is_used_and_an_array_is_otherwise_amplitude(model):
+    image = chips()[0][0]
+    [expected] = model.classify([image])
+    for scale, pixels in {"db": 20 * np.log10(image), "intensity": image**2}.items():
+        [answer] = model.classify([pixels], scale=scale)
+        assert answer["scores"] == pytest.approx(expected["scores"], abs=1e-3)
+    rough = read_chip(image**2, "amplitude")
+    assert model.classify([rough.pixels]) == model.classify([rough])
+
+
+def test_a_row_of_nan_is_no_data_as_in_the_service(model):
+    image = chips()[0][0].copy()
+    image[3] = np.nan
+    masked = np.ma.masked_equal(np.nan_to_num(image, nan=77), 77)
+    expected = model.classify([np.nan_to_num(image)])
+    assert model.classify([image]) == model.classify([masked]) == expected
+
+
+@pytest.mark.parametrize(
+    ("bad", "cause"),
+    [
+        (np.full((64, 64), np.nan), "No-data"),
+        (np.full(64, np.nan), "not one image"),
+        (-np.ones((64, 64)), "negative"),
+        (np.ones((2, 2)), "too small"),
+        (np.full((8, 8), "a"), "not numbers"),
+        ([[1, 2], [3]], "differ in length"),
+        (None, "not numbers"),
+        (b"GIF89a", "not in a known format"),
+        ("no such file.png", r"no such file\.png .*cannot be read"),
+        (read_chip(np.ones((8, 8)), radar=False), "radar=False"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_bad_chip_is_refused_with_its_position_and_the_cause(model, bad, cause):
+    with pytest.raises(BadInput, match=cause) as refusal:
+        model.classify([chips()[0][0], bad])
+    assert refusal.value.extra["position"] == 1
+
+
+@pytest.mark.parametrize("one", ["chip.png", b"chip", np.ones((8, 8)), np.ones((8, 8, 4))])
+def test_one_chip_is_not_taken_for_a_list_of_them(model, one):
+    with pytest.raises(BadInput, match="in a list"):
+        model.classify(one)

@@ -6,10 +6,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sarstream.errors import BadInput, DamagedModel
+from sarstream.errors import BadInput, UnreadableModel
 from sarstream.runtime.model import Model
 from sarstream.runtime.presets import load_preset
 from sarstream.runtime.trainer import Trainer
+from tests import files
 from tests.runtime.small import accuracy, answers, chips, preset, trained
 
 BLACK, GREY = np.zeros((64, 64), np.uint8), np.full((64, 64), 9, np.uint8)
@@ -35,7 +36,7 @@ def test_a_stream_in_any_order_ends_as_well_as_one_batch(by_class):
     for batch in np.split(order, [1, 2, 3, 5, 20, 41, 42, 60, 80, 100, 125, 150, 159]):
         trainer.learn([images[i] for i in batch], [labels[i] for i in batch])
         model = trainer.retrain()
-    assert trainer.figures()["folded"] == len(labels)
+    assert trainer.chips_in_basis == len(labels)
     assert accuracy(model) >= max(accuracy(trained().retrain()) - 0.03, 0.9)
 
 
@@ -50,7 +51,7 @@ def test_one_new_label_is_in_the_next_model_under_the_same_basis():
     assert answers(before, [image]) != ["new"]
 
 
-def test_the_basis_is_adopted_again_once_enough_has_changed():
+def test_the_basis_is_refreshed_once_enough_has_changed():
     trainer = trained()
     before = trainer.retrain()
     trainer.learn(*chips(25, seed=1))
@@ -122,7 +123,7 @@ def test_any_history_of_blank_and_repeated_chips_gives_sound_models(name, steps)
             assert chances.sum(axis=1) == pytest.approx(1)
             assert np.isfinite(novelty).all()
             assert np.isfinite(model.suspicion(range(6), vectors, "abcabc")[0]).all()
-            assert np.isfinite(list(trainer.figures().values())).all()
+            assert np.isfinite(trainer.engine.reconstruction_error())
 
 
 def restarted(checkpoint, labels):
@@ -137,7 +138,8 @@ def test_a_restart_gives_the_same_answers_without_learning_again():
     expected = first.retrain().classify(images)
     second = restarted(first.checkpoint(), labels)
     assert second.retrain().classify(images) == expected
-    assert second.figures() == first.figures()
+    assert second.chips_in_basis == first.chips_in_basis == len(labels)
+    assert second.engine.reconstruction_error() == first.engine.reconstruction_error()
 
 
 def test_a_restart_catches_up_with_changes_made_since_the_checkpoint():
@@ -151,9 +153,9 @@ def test_a_restart_catches_up_with_changes_made_since_the_checkpoint():
 
 def test_a_damaged_checkpoint_or_one_of_other_settings_is_refused():
     checkpoint = trained().checkpoint()
-    with pytest.raises(DamagedModel, match="damaged"):
+    with pytest.raises(UnreadableModel, match="damaged"):
         Trainer(preset(), checkpoint[:-100])
-    with pytest.raises(DamagedModel, match="other settings"):
+    with pytest.raises(UnreadableModel, match="other settings"):
         Trainer(preset(rank=5), checkpoint)
 
 
@@ -166,7 +168,40 @@ def test_ids_that_do_not_rise_and_labels_that_do_not_match_are_refused():
     assert len(trainer) == len(chips()[1])
 
 
-def test_chips_have_fewer_copies_as_their_class_grows():
+def test_a_preset_is_named_and_chips_may_be_files(tmp_path):
+    images, _ = chips()
+    (tmp_path / "stack.npy").write_bytes(files.npy(np.stack(images[:3])))
+    trainer = Trainer("sar-paper")
+    assert trainer.learn([tmp_path / "stack.npy"], "T72") == range(1, 4)
+    trainer.learn([files.tiff(20 * np.log10(images[3]))], ["BMP2"], scale="db")
+    model = trainer.retrain()
+    assert (model.preset.name, model.counts) == ("sar-paper", {"BMP2": 1, "T72": 3})
+    assert answers(model, images[:4]).tolist() == ["T72", "T72", "T72", "BMP2"]
+    with pytest.raises(BadInput, match="no preset 'sonar'"):
+        Trainer("sonar")
+
+
+def test_one_bad_chip_adds_none():
+    trainer = Trainer(preset())
+    with pytest.raises(BadInput, match="Chip 1: No-data"):
+        trainer.learn([GREY, np.full((64, 64), np.nan)], ["a", "b"])
+    assert len(trainer) == 0
+
+
+def test_the_first_stated_spacing_holds_until_its_samples_are_removed():
+    fine, coarse = (files.phoenix(files.amplitude(), RangePixelSpacing=m) for m in (0.2, 2))
+    trainer = Trainer(preset())
+    with pytest.raises(BadInput, match="Chip 1: Its pixel spacing"):
+        trainer.learn([fine, coarse], "a")
+    ids = trainer.learn([fine, GREY, BLACK], ["a", "a", "b"])
+    with pytest.raises(BadInput, match="pixel spacing"):
+        trainer.retrain().classify([coarse])
+    trainer.remove(ids[:1])
+    trainer.learn([coarse], "a")
+    assert trainer.retrain().spacing[0] == 2
+
+
+def test_chips_have_fewer_augmentations_as_their_class_grows():
     images, labels = chips()
     trainer = trained({"rows_per_class": 40})
     rows = [len(views) for views in trainer.describe(images[:2], [labels[0], "rare"])]
@@ -201,7 +236,7 @@ def test_rare_classes_are_not_drowned():
         trainer = Trainer(preset())
         trainer.learn([images[i] for i in kept], [labels[i] for i in kept])
         model = trainer.retrain()
-        level = replace(model, head_starts=0 * model.head_starts)
+        level = replace(model, class_biases=0 * model.class_biases)
         right = np.array([answers(each, unseen) == truth for each in (level, model)])
         is_rare = np.array(truth) == name
         recalls.append([right[:, is_rare].mean(axis=1), right[:, ~is_rare].mean(axis=1)])

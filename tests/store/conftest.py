@@ -2,7 +2,7 @@ from contextlib import closing
 
 import pytest
 
-from sarstream.store import Database
+from sarstream.store import open_database
 
 
 @pytest.fixture(params=["sqlite", "postgres"])
@@ -14,5 +14,5 @@ def where(request, tmp_path):
 
 @pytest.fixture
 def database(where):
-    with closing(Database.open(where)) as opened:
+    with closing(open_database(where)) as opened:
         yield opened

@@ -8,9 +8,9 @@ from alembic.migration import MigrationContext
 from sqlalchemy import select, text
 
 from sarstream.errors import BadInput, Conflict, Unavailable
-from sarstream.store import Database, feed, samples, state, tables, versions
-from sarstream.store.backup import copy
-from sarstream.store.samples import Match
+from sarstream.store import changes, open_database, samples, state, tables, versions
+from sarstream.store.backup import copy_store
+from sarstream.store.samples import SampleFilter
 from tests.store.test_log import add, read, sample, write
 
 
@@ -31,7 +31,7 @@ def test_a_store_from_a_newer_release_is_refused_untouched(database, where, tmp_
 
     before = files()
     with pytest.raises(Conflict, match="newer release"):
-        Database.open(where)
+        open_database(where)
     assert files() == before
     assert read(database, lambda c: c.scalar(text("SELECT * FROM alembic_version"))) == "9999"
 
@@ -39,27 +39,27 @@ def test_a_store_from_a_newer_release_is_refused_untouched(database, where, tmp_
 def test_a_file_that_is_no_database_is_named(tmp_path):
     (tmp_path / "sarstream.db").write_text("not a database, but long enough to have a header")
     with pytest.raises(BadInput, match=r"sarstream\.db: file is not a database"):
-        Database.open(tmp_path)
+        open_database(tmp_path)
 
 
 def test_a_failed_transaction_leaves_nothing(database):
     with pytest.raises(ZeroDivisionError), database.write() as connection:
-        state.rebuild(connection, "sar", {})
+        changes.log_rebuild(connection, "sar", {})
         raise ZeroDivisionError
     assert read(database, state.read).position == 0
 
 
-def test_a_second_learner_gets_the_lease_only_after_the_first(database, where):
+def test_a_second_learner_gets_the_lock_only_after_the_first(database, where):
     order, waiting = [], threading.Event()
 
     def second():
-        with closing(Database.open(where)) as other:
+        with closing(open_database(where)) as other:
             waiting.set()
-            with other.lease():
+            with other.learner_lock():
                 order.append("second")
 
     with ThreadPoolExecutor(1) as pool:
-        with database.lease():
+        with database.learner_lock():
             done = pool.submit(second)
             waiting.wait()
             with pytest.raises(TimeoutError):
@@ -70,29 +70,29 @@ def test_a_second_learner_gets_the_lease_only_after_the_first(database, where):
 
 
 def test_a_learner_that_has_lost_its_lock_cannot_publish(postgres):
-    with closing(Database.open(postgres.new_database())) as database:
-        with pytest.raises(Unavailable), database.lease() as lease:
-            with lease.begin():
-                pid = lease.scalar(text("SELECT pg_backend_pid()"))
+    with closing(open_database(postgres.new_database())) as database:
+        with pytest.raises(Unavailable), database.learner_lock() as lock:
+            with lock.begin():
+                pid = lock.scalar(text("SELECT pg_backend_pid()"))
             read(database, lambda c: c.execute(text(f"SELECT pg_terminate_backend({pid}, 5000)")))
-            with database.writing(lease) as connection:
+            with database.writing(lock) as connection:
                 versions.publish(connection, b"", 1, "f", {})
         assert read(database, versions.history) == []
 
 
 def test_a_deleted_samples_bytes_leave_the_files(tmp_path):
-    with closing(Database.open(tmp_path)) as database:
+    with closing(open_database(tmp_path)) as database:
         add(database, *(sample(f"chip-{n}-of-many " * 40 * n) for n in range(1, 40)))
-        write(database, samples.remove, Match(ids=[2, 30]))
-        database.scrub()
+        write(database, samples.remove, SampleFilter(ids=[2, 30]))
+        database.purge_deleted()
         held = b"".join(path.read_bytes() for path in tmp_path.iterdir())
     assert [b"chip-%d-of" % n in held for n in (2, 3, 30)] == [False, True, False]
 
 
 def test_a_copy_to_the_other_kind_of_database_is_whole(database, where, postgres, tmp_path):
     add(database, sample(1, spacing=(0.2, 0.3)), sample(2, "b"), sample(3))
-    write(database, samples.remove, Match(ids=[3]))
-    write(database, feed.score, {1: "b"})
+    write(database, samples.remove, SampleFilter(ids=[3]))
+    write(database, samples.record_predictions, {1: "b"})
     write(database, versions.publish, b"model", 4, "f", {"accuracy": None})
     write(database, versions.save_checkpoint, "f", b"checkpoint")
 
@@ -103,9 +103,9 @@ def test_a_copy_to_the_other_kind_of_database_is_whole(database, where, postgres
         }
 
     other = tmp_path / "copy" if isinstance(where, str) else postgres.new_database()
-    with closing(Database.open(other)) as target:
-        assert copy(database, target) == 2
+    with closing(open_database(other)) as target:
+        assert copy_store(database, target) == 2
         assert read(target, contents) == read(database, contents)
-        assert add(target, sample(9))[0].id == 5
+        assert add(target, sample(9))[0]["id"] == 5
         with pytest.raises(Conflict, match="already holds"):
-            copy(database, target)
+            copy_store(database, target)

@@ -1,7 +1,7 @@
 import hashlib
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 import numpy as np
 import pytest
@@ -11,14 +11,23 @@ from hypothesis import strategies as st
 from sarstream.errors import BadInput, Conflict, NotFound
 from sarstream.labels import class_key
 from sarstream.limits import MAX_CLASSES
-from sarstream.store import classes, feed, samples, state
-from sarstream.store.append import NewSample, Receipt, append
-from sarstream.store.samples import Match
+from sarstream.records import upload
+from sarstream.store import changes, classes, samples, state, vectors
+from sarstream.store.append import append
+from sarstream.store.samples import SampleFilter
 
 
 def sample(data, label="a", **more):
     data = str(data).encode()
-    return NewSample(data, hashlib.sha256(data).digest(), label, **more)
+    return (
+        upload(data, label=label)
+        | {"sha256": hashlib.sha256(data).digest(), "spacing": None}
+        | more
+    )
+
+
+def receipt(id, label, duplicate):
+    return {"id": id, "label": label, "duplicate": duplicate}
 
 
 def add(database, *request):
@@ -41,21 +50,26 @@ def write(database, change, *args):
 
 def test_a_sample_keeps_its_bytes_and_where_it_came_from(database):
     add(database, sample("x", "戦車", name="a'b.png", source="feed", scale="db"))
-    [(found, data)] = read(database, lambda c: list(samples.with_files(c, Match())))
-    assert (found.label, found.name, found.source, found.scale) == ("戦車", "a'b.png", "feed", "db")
-    assert data == b"x"
+    [found] = read(database, lambda c: list(samples.with_files(c, SampleFilter())))
+    assert [found[key] for key in ("label", "name", "source", "scale")] == [
+        "戦車",
+        "a'b.png",
+        "feed",
+        "db",
+    ]
+    assert found["data"] == b"x"
 
 
 def test_labels_that_differ_in_case_or_form_are_one_class_under_its_first_spelling(database):
     add(database, sample(1, "Straße"), sample(2, "STRASSE"))
-    assert add(database, sample(3, "ｓtrasse"))[0].label == "Straße"
+    assert add(database, sample(3, "ｓtrasse"))[0]["label"] == "Straße"
     assert read(database, classes.counts) == {"Straße": 3}
 
 
 def test_a_replay_is_a_duplicate_even_after_a_relabel(database):
-    assert add(database, sample(1), sample(1)) == [Receipt(1, "a", False), Receipt(1, "a", True)]
-    write(database, samples.relabel, Match(ids=[1]), "b")
-    assert add(database, sample(1, "A")) == [Receipt(1, "b", True)]
+    assert add(database, sample(1), sample(1)) == [receipt(1, "a", False), receipt(1, "a", True)]
+    write(database, samples.relabel, SampleFilter(ids=[1]), "b")
+    assert add(database, sample(1, "A")) == [receipt(1, "b", True)]
     assert read(database, state.read).position == 2
 
 
@@ -71,19 +85,19 @@ def test_the_same_bytes_under_another_label_or_scale_store_nothing(database, oth
 def test_a_refused_request_does_not_touch_others_in_its_group(database):
     requests = [[sample(1)], [sample(2, "c"), sample(1, "b")], [sample(1), sample(3, "b")]]
     first, second, third = write(database, append, requests)
-    assert first.receipts == [Receipt(1, "a", False)]
+    assert first.receipts == [receipt(1, "a", False)]
     assert isinstance(second, Conflict)
-    assert third.receipts == [Receipt(1, "a", True), Receipt(2, "b", False)]
+    assert third.receipts == [receipt(1, "a", True), receipt(2, "b", False)]
     assert read(database, classes.counts) == {"a": 1, "b": 1}
 
 
 def test_a_deleted_chip_is_stored_anew_under_a_new_id(database):
     add(database, sample(1))
-    write(database, samples.remove, Match(ids=[1]))
+    write(database, samples.remove, SampleFilter(ids=[1]))
     assert read(database, classes.counts) == {}
     with pytest.raises(NotFound):
         read(database, samples.get, 1)
-    assert add(database, sample(1, "b")) == [Receipt(3, "b", False)]
+    assert add(database, sample(1, "b")) == [receipt(3, "b", False)]
 
 
 def test_one_class_too_many_is_refused(database):
@@ -91,23 +105,23 @@ def test_one_class_too_many_is_refused(database):
     with pytest.raises(BadInput, match="one past the limit"):
         add(database, sample("y", "more"))
     with pytest.raises(BadInput, match="one past the limit"):
-        write(database, samples.relabel, Match(ids=[1]), "more")
-    assert write(database, samples.relabel, Match(label="c0"), "renamed").changed == 2
+        write(database, samples.relabel, SampleFilter(ids=[1]), "more")
+    assert write(database, samples.relabel, SampleFilter(label="c0"), "renamed").changed == 2
 
 
 def test_another_spacing_is_refused_until_the_samples_that_set_it_are_gone(database):
     add(database, sample(1), sample(2, spacing=(0.2, 0.2)), sample(3, spacing=(0.21, 0.2)))
     with pytest.raises(BadInput, match=r"b\.tif \(chip 0\).*0\.5 × 0\.5 m"):
         add(database, sample(4, name="b.tif", spacing=(0.5, 0.5)))
-    write(database, samples.remove, Match(ids=[2, 3]))
-    assert not add(database, sample(4, spacing=(0.5, 0.5)))[0].duplicate
+    write(database, samples.remove, SampleFilter(ids=[2, 3]))
+    assert not add(database, sample(4, spacing=(0.5, 0.5)))[0]["duplicate"]
 
 
 def test_renaming_a_class_can_change_its_spelling_and_keeps_its_running_accuracy(database):
     add(database, sample(1, "t72"), sample(2, "t72"), sample(3, "b"))
-    write(database, feed.score, {1: "t72", 3: "t72"})
-    assert write(database, samples.relabel, Match(ids=[1]), "T72").changed == 0
-    assert write(database, samples.relabel, Match(label="t72"), "T72").changed == 2
+    write(database, samples.record_predictions, {1: "t72", 3: "t72"})
+    assert write(database, samples.relabel, SampleFilter(ids=[1]), "T72").changed == 0
+    assert write(database, samples.relabel, SampleFilter(label="t72"), "T72").changed == 2
     assert read(database, classes.counts) == {"T72": 2, "b": 1}
     assert read(database, samples.accuracy) == 0.5
 
@@ -115,10 +129,12 @@ def test_renaming_a_class_can_change_its_spelling_and_keeps_its_running_accuracy
 def test_samples_are_matched_by_label_source_and_time(database):
     for n in range(6):
         add(database, sample(n, "ab"[n % 2], source=f"feed{n % 3}"))
-    times = [s.arrived for s in read(database, samples.find, Match())]
+    times = [
+        datetime.fromisoformat(s["arrived"]) for s in read(database, samples.find, SampleFilter())
+    ]
 
     def ids(**conditions):
-        return [s.id for s in read(database, samples.find, Match(**conditions))]
+        return [s["id"] for s in read(database, samples.find, SampleFilter(**conditions))]
 
     assert ids(label="A") == [1, 3, 5]
     assert ids(label="b", source="feed0") == [4]
@@ -128,14 +144,15 @@ def test_samples_are_matched_by_label_source_and_time(database):
 
 def test_vectors_are_kept_by_fingerprint_and_leave_with_their_sample(database):
     add(database, sample(1), sample(2))
-    write(database, samples.remove, Match(ids=[2]))
+    write(database, samples.remove, SampleFilter(ids=[2]))
     views = np.arange(6, dtype=np.float16).reshape(2, 3)
-    write(database, feed.cache, "f", {1: views, 2: views})
-    [(id, kept)] = read(database, feed.cached, "f", [1, 2]).items()
+    write(database, vectors.save, "f", {1: views, 2: views})
+    [(id, kept)] = read(database, vectors.load, "f", 3, [1, 2]).items()
     assert (id, kept.tolist()) == (1, views.tolist())
-    assert read(database, feed.cached, "other", [1]) == {}
-    write(database, samples.remove, Match(ids=[1]))
-    assert read(database, feed.cached, "f", [1]) == {}
+    assert read(database, vectors.load, "other", 3, [1]) == {}
+    assert read(database, vectors.load, "f", 2, [1]) == {}
+    write(database, samples.remove, SampleFilter(ids=[1]))
+    assert read(database, vectors.load, "f", 3, [1]) == {}
 
 
 def test_a_reader_that_follows_positions_misses_no_concurrent_commit(database):
@@ -144,9 +161,9 @@ def test_a_reader_that_follows_positions_misses_no_concurrent_commit(database):
         writers = [pool.submit(add, database, sample(n)) for n in range(80)]
         while position < 80 and not any(w.done() and w.exception() for w in writers):
             head = read(database, state.read).position
-            seen |= read(database, feed.touched, position, head).keys()
+            seen |= read(database, changes.changed_samples, position, head).keys()
             position = head
-    assert seen == {writer.result()[0].id for writer in writers}
+    assert seen == {writer.result()[0]["id"] for writer in writers}
     assert len(seen) == 80
 
 
@@ -157,19 +174,19 @@ STEPS = st.tuples(
 
 @settings(max_examples=15, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.lists(STEPS, max_size=12))
-def test_counts_and_the_feed_agree_with_the_samples_after_any_changes(database, steps):
-    start = write(database, samples.remove, Match()).position
+def test_counts_and_the_changes_agree_with_the_samples_after_any_changes(database, steps):
+    start = write(database, samples.remove, SampleFilter()).position
     ids, labels = {}, {}
     for step, chip, label in steps:
         if step == "add" and chip not in ids:
-            ids[chip], labels[chip] = add(database, sample(chip, label))[0].id, label
+            ids[chip], labels[chip] = add(database, sample(chip, label))[0]["id"], label
         elif step == "relabel" and chip in ids:
-            write(database, samples.relabel, Match(ids=[ids[chip]]), label)
+            write(database, samples.relabel, SampleFilter(ids=[ids[chip]]), label)
             labels[chip] = label
         elif step == "remove" and chip in ids:
-            write(database, samples.remove, Match(ids=[ids.pop(chip)]))
+            write(database, samples.remove, SampleFilter(ids=[ids.pop(chip)]))
             del labels[chip]
-    touched = read(database, feed.touched, start, read(database, state.read).position)
+    touched = read(database, changes.changed_samples, start, read(database, state.read).position)
     live = {id: label for id, label in touched.items() if label}
     assert {id: class_key(x) for id, x in live.items()} == {ids[c]: labels[c].lower() for c in ids}
     assert read(database, classes.counts) == Counter(live.values())

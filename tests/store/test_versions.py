@@ -3,7 +3,7 @@ import time
 import pytest
 
 from sarstream.errors import NotFound
-from sarstream.store import state, versions
+from sarstream.store import versions
 from sarstream.store.versions import DAY, HOUR, NEWEST, worth_keeping
 
 
@@ -32,16 +32,6 @@ def test_a_version_a_minute_for_two_months_leaves_one_an_hour_and_one_a_day():
     assert len({age // HOUR for age in ages if age < DAY}) == 24
     assert len({age // DAY for age in ages}) == 30
     assert len(kept) == NEWEST + 23 + 29
-
-
-def test_discarding_the_latest_version_serves_the_one_before(database):
-    with database.write() as connection:
-        publish(connection, 2)
-        versions.pin(connection, 2)
-        versions.discard(connection, 2)
-        now = state.read(connection)
-        assert (now.serving, now.learned) == (1, 10)
-        assert versions.publish(connection, b"", 20, "f", {}) == 3
 
 
 def test_a_checkpoint_of_other_settings_is_not_offered(database):

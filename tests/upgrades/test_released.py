@@ -5,7 +5,7 @@ import hashlib
 import pytest
 
 from sarstream.evaluation.simulator import simulate
-from sarstream.formats import decode, to_npy
+from sarstream.formats import to_npy
 from sarstream.runtime.model import Model
 from tests import files
 from tests.serving import serve
@@ -18,16 +18,12 @@ def old_fields(rows, expected):
     return [{key: row[key] for key in old} for row, old in zip(rows, expected, strict=True)]
 
 
-def classify(model, chips):
-    return model.classify([decode(chip, radar=model.preset.radar).pixels for chip in chips])
-
-
 @each_release
 @pytest.mark.parametrize("preset", ["sar", "sar-paper", "optical", "optical-paper"])
 def test_a_downloaded_model_gives_the_same_answers(release, preset):
     model = Model.load(release / f"{preset}.npz")
     expected = recorded(release, "models")[preset]
-    assert_same_answers(classify(model, queries(release, preset)), expected)
+    assert_same_answers(model.classify(queries(release, preset)), expected)
 
 
 @each_release
@@ -65,7 +61,7 @@ def check_versions(server, expected, chips):
     for version, answers in expected["answers"].items():
         assert_same_answers(server.classify(pairs, version=version)["predictions"], answers)
         downloaded = Model.from_bytes(server.http.get(f"/versions/{version}/file").content)
-        assert_same_answers(classify(downloaded, chips), answers)
+        assert_same_answers(downloaded.classify(chips), answers)
 
 
 def check_learning(server, expected, chips):

@@ -1,1 +1,1 @@
-"""HTTP: thin routes over `runtime.service`, behind one gate for keys, limits and errors."""
+"""HTTP: thin routes over `operations`, behind one middleware for keys, limits and errors."""

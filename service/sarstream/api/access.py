@@ -1,4 +1,4 @@
-"""Who may do what: keys where any is set, and otherwise only this machine's own programs."""
+"""Decide who may do what. With no keys set, only programs on this machine are served."""
 
 import hashlib
 import hmac
@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from functools import lru_cache
 
 from sarstream.errors import Forbidden, Unauthorized
-from sarstream.settings import Settings, is_loopback
+from sarstream.settings import ServiceSettings, is_loopback
 
 _OPEN = re.compile(
     r"/|/docs|/openapi\.json|/(console|static-offline-docs)/.*|(/v2)?/health/(live|ready)"
@@ -15,8 +15,8 @@ _OPEN = re.compile(
 _HOST = re.compile(rb"(?:\[([^\]]+)\]|([^:]+))(?::\d+)?")
 
 
-class Access:
-    def __init__(self, settings: Settings) -> None:
+class AccessControl:
+    def __init__(self, settings: ServiceSettings) -> None:
         keys = {
             "read": settings.read_key,
             "ingest": settings.ingest_key,
@@ -33,7 +33,7 @@ class Access:
             _check_same_site(headers)
             return
         scheme, _, key = headers.get(b"authorization", b"").partition(b" ")
-        given = _digest(key.strip())  # digests have one length, so timing hides that too
+        given = _digest(key.strip())  # Comparing digests also hides the length of the keys.
         roles = [role for role, known in self._keys if hmac.compare_digest(given, known)]
         if scheme.lower() != b"bearer" or not roles:
             raise Unauthorized(
@@ -55,7 +55,7 @@ def _role(method: str, path: str) -> str:
 
 
 def _check_same_site(headers: Mapping[bytes, bytes]) -> None:
-    """Refuse what a browser sends for another site, also one whose name points at this machine."""
+    """Refuse a browser's request from another site, even one whose name resolves to loopback."""
     host = headers.get(b"host", b"localhost")
     if not _is_local(host):
         raise Forbidden(

@@ -4,8 +4,7 @@ import asyncio
 import gc
 import signal
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
-from importlib.metadata import version
+from contextlib import asynccontextmanager, suppress
 from typing import Any
 
 from fastapi import FastAPI, Request, Response
@@ -14,16 +13,15 @@ from fastapi_offline import FastAPIOffline
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp
 
-from sarstream import console, logs
+from sarstream import __version__, console, logs, processes
 from sarstream.api import problems
-from sarstream.api.middleware import Gate
+from sarstream.api.middleware import RequestMiddleware
 from sarstream.api.routes import chips, inference, model, monitoring, samples
 from sarstream.api.routes.common import PROBLEMS
-from sarstream.errors import SarstreamError
-from sarstream.operations.service import Service
-from sarstream.runtime import processes
-from sarstream.settings import Settings
-from sarstream.store import Database
+from sarstream.errors import Conflict, SarstreamError
+from sarstream.operations import Operations
+from sarstream.runtime.warm_up import warm_up_features
+from sarstream.settings import ServiceSettings
 
 _ABOUT = """Learns to recognise objects in radar image chips while it runs.
 
@@ -35,20 +33,22 @@ bytes. Errors are RFC 9457 problem documents. A service that has keys takes one 
 def create_app() -> ASGIApp:
     processes.end_with_parent(signal.SIGTERM)
     logs.configure()
-    settings = Settings.load()
+    settings = ServiceSettings.load()
 
     @asynccontextmanager
-    async def lifespan(_: FastAPI) -> AsyncIterator[dict[str, Service]]:
-        service = Service(Database.open(settings.store), has_peers=settings.has_peers)
-        processes.warm_up(service.serving.preset, learning=False)
-        gc.freeze()  # a full collection would otherwise walk every imported module mid-request
-        watching = asyncio.create_task(service.serving.watch())
-        yield {"service": service}
+    async def lifespan(_: FastAPI) -> AsyncIterator[dict[str, Operations]]:
+        operations = Operations(settings)
+        with suppress(Conflict):  # The service starts even if this release lacks the preset.
+            warm_up_features(operations.watcher.preset)
+        processes.use_one_core()
+        gc.freeze()  # Otherwise a full collection would visit every module during a request.
+        watching = asyncio.create_task(operations.watcher.watch())
+        yield {"operations": operations}
         watching.cancel()
 
     app = FastAPIOffline(
         title="sarstream",
-        version=version("sarstream"),
+        version=__version__,
         description=_ABOUT,
         lifespan=lifespan,
         redoc_url=None,
@@ -62,7 +62,7 @@ def create_app() -> ASGIApp:
         app.include_router(routes.router)
     console.mount(app)
     _complete_the_document(app)
-    return Gate(app, chips.HOT, settings)
+    return RequestMiddleware(app, chips.DIRECT_ROUTES, settings)
 
 
 async def _problem(request: Request, error: Any) -> Response:
@@ -76,7 +76,7 @@ async def _problem(request: Request, error: Any) -> Response:
 
 
 def _complete_the_document(app: FastAPI) -> None:
-    """Add what the gate does, which FastAPI cannot see."""
+    """Add the middleware's keys and errors, which FastAPI cannot see, to the OpenAPI document."""
     generate = app.openapi
 
     def document() -> dict[str, Any]:

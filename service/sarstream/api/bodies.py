@@ -3,6 +3,7 @@
 import asyncio
 import re
 from collections.abc import Callable, Sequence
+from itertools import cycle
 from typing import TypeVar
 
 import msgspec
@@ -10,11 +11,11 @@ import numpy as np
 from multipart import MultipartError, PushMultipartParser, parse_options_header
 from starlette.requests import Request
 
-from sarstream import formats
 from sarstream.errors import BadInput, SarstreamError, TooLarge
+from sarstream.formats import Array
 from sarstream.limits import MAX_CHIPS, MAX_JSON_BYTES, MAX_JSON_PIXELS, MIB
-from sarstream.operations import uploads
-from sarstream.operations.uploads import Upload
+from sarstream.operations.uploads import check_count, split_stacks
+from sarstream.records import SampleDetails, Upload, upload
 
 T = TypeVar("T")
 _JSON_OBJECT = re.compile(rb"\s*\{")
@@ -23,7 +24,7 @@ _INLINE_BYTES = 2**17
 
 class _JsonChip(msgspec.Struct, forbid_unknown_fields=True):
     data: bytes | None = None
-    pixels: msgspec.Raw = msgspec.Raw(b"null")  # parsed one chip at a time, once it is counted
+    pixels: msgspec.Raw = msgspec.Raw(b"null")  # Parsed later, after its size is checked.
     label: str | None = None
     name: str | None = None
 
@@ -32,20 +33,24 @@ class _JsonBody(msgspec.Struct, forbid_unknown_fields=True):
     chips: list[_JsonChip]
 
 
-async def chips(request: Request, name: str | None, labels: Sequence[str] = ()) -> list[Upload]:
-    """Return one upload a chip, in the request's order."""
+async def read_uploads(
+    request: Request, details: SampleDetails, labels: Sequence[str] = ()
+) -> list[Upload]:
+    """Return one upload for each chip, in the request's order. `details` come from the query."""
     body, kind = request.scope["body"], request.scope["header"].get(b"content-type", b"")
-    return await parsed(_chips, body, kind, name, labels)
+    return await run_parser(_uploads, body, kind, details, labels)
 
 
-async def parsed(parse: Callable[..., T], body: bytes, *args: object) -> T:
-    """Parse a small body here, and a large one where it holds up no other request."""
+async def run_parser(parse: Callable[..., T], body: bytes, *args: object) -> T:
+    """Parse a small body at once, and a large one in a thread, where it delays no other request."""
     if len(body) <= _INLINE_BYTES:
         return parse(body, *args)
     return await asyncio.to_thread(parse, body, *args)
 
 
-def _chips(body: bytes, kind: bytes, name: str | None, labels: Sequence[str]) -> list[Upload]:
+def _uploads(
+    body: bytes, kind: bytes, details: SampleDetails, labels: Sequence[str]
+) -> list[Upload]:
     if kind[:19].lower() == b"multipart/form-data":
         files, in_form = _form(body, kind.decode("latin-1"))
         if labels and in_form:
@@ -54,20 +59,18 @@ def _chips(body: bytes, kind: bytes, name: str | None, labels: Sequence[str]) ->
     elif _JSON_OBJECT.match(body) or (kind.startswith(b"application/json") and body.isascii()):
         files = _json(body)
     else:
-        files = [Upload(body, name)] if body else []
-    found = uploads.unstack(files)
-    if not labels:
-        return found
-    if len(labels) not in (1, len(found)):
+        files = [upload(body, details["name"])] if body else []
+    uploads = split_stacks(files)
+    if len(labels) not in (0, 1, len(uploads)):
         raise BadInput(
-            f"The request has {len(labels)} labels for {len(found)} chips. "
+            f"The request has {len(labels)} labels for {len(uploads)} chips. "
             "Give `label` once for all, or once a chip."
         )
-    each = list(labels) * (len(found) // len(labels))
-    return [
-        Upload(chip.data, chip.name, label if chip.label is None else chip.label)
-        for chip, label in zip(found, each, strict=True)
-    ]
+    for chip, label in zip(uploads, cycle(labels or [None])):
+        chip["scale"], chip["source"] = details["scale"], details["source"]
+        if chip["label"] is None:
+            chip["label"] = label
+    return uploads
 
 
 def _form(body: bytes, kind: str) -> tuple[list[Upload], list[str]]:
@@ -77,12 +80,12 @@ def _form(body: bytes, kind: str) -> tuple[list[Upload], list[str]]:
         with PushMultipartParser(parse_options_header(kind)[1].get("boundary", "")) as parser:
             for event in parser.parse(body):
                 if isinstance(event, bytes):
-                    content = event  # whole, since the parser was given the whole body
+                    content = event  # It is the whole part, since the parser has the whole body.
                 elif event is not None:
                     part, content = event, b""
-                    uploads.check_count(max(len(files), len(labels)))
+                    check_count(max(len(files), len(labels)))
                 elif part.name == "files":
-                    files.append(Upload(content, part.filename))
+                    files.append(upload(content, part.filename))
                 elif part.name == "label":
                     labels.append(content.decode())
                 else:
@@ -118,23 +121,23 @@ def parse_array(text: bytes, type: type[T]) -> T:
 def _json(body: bytes) -> list[Upload]:
     expected = '{"chips": [{"data": "<base64 file>"} or {"pixels": [[...]]}]}'
     given = parse_json(body, _JsonBody, expected).chips
-    uploads.check_count(len(given))
+    check_count(len(given))
     files = []
     for position, chip in enumerate(given):
         try:
             pixels = bytes(chip.pixels)
             if (chip.data is None) == (pixels == b"null"):
                 raise BadInput("It needs either `data` or `pixels`. Give exactly one.")
-            data = _npy(pixels) if chip.data is None else chip.data
-            files.append(Upload(data, chip.name, chip.label))
+            data = _pixels(pixels) if chip.data is None else chip.data
+            files.append(upload(data, chip.name, chip.label))
         except SarstreamError as error:
             raise error.about(chip.name, position) from None
     return files
 
 
-def _npy(text: bytes) -> bytes:
+def _pixels(text: bytes) -> Array:
     rows = parse_array(text, list[list[float | list[float] | None]])
     try:
-        return formats.to_npy(np.array(rows, dtype=np.float64))  # null becomes NaN: no data
+        return np.array(rows, dtype=np.float64)  # null becomes NaN, which is no-data.
     except ValueError:
         raise BadInput("The rows of `pixels` differ in length. Send a rectangle.") from None

@@ -18,7 +18,7 @@ _CHIP = {
     },
 }
 _BLOB = [[9 if 2 < row < 5 and 1 < column < 6 else 1 for column in range(8)] for row in range(8)]
-CHIPS: dict[str, Any] = {
+CHIPS_BODY: dict[str, Any] = {
     "requestBody": {
         "required": True,
         "content": {

@@ -1,21 +1,20 @@
 """Prometheus metrics. Each worker counts its own requests; the rest is read from the store."""
 
 import os
-import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from http import HTTPMethod
+from typing import Any
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.multiprocess import MultiProcessCollector
 from prometheus_client.registry import Collector
 
-from sarstream.answers import Prediction
-from sarstream.errors import Unavailable
 from sarstream.limits import MAX_CLASSES
-from sarstream.operations.watcher import Serving
-from sarstream.store import classes, samples, state, versions
+from sarstream.operations import Operations
+from sarstream.operations.monitoring import RECENT, StoreHealth
+from sarstream.records import Prediction
 
 SHARED_FOLDER = "PROMETHEUS_MULTIPROC_DIR"
 _UNKNOWN_WINDOW = 1000
@@ -66,7 +65,7 @@ def _series(route: str, method: str, status: int) -> tuple[Counter, Histogram]:
     return _requests.labels(route, method, status), _latency.labels(route)
 
 
-class _Predictions:
+class _PredictionCounter:
     def __init__(self) -> None:
         self._by_class: dict[str, Counter] = {}
         self._window, self._rate = 0, 0.0
@@ -83,58 +82,53 @@ class _Predictions:
         _unknown_rate.set(self._rate)
 
     def _new_class(self, label: str) -> Counter:
-        if len(self._by_class) >= 2 * MAX_CLASSES:  # renamed classes leave their series behind
+        if len(self._by_class) >= 2 * MAX_CLASSES:  # A renamed class leaves its old series behind.
             return _predictions.labels("(other)")
         return self._by_class.setdefault(label, _predictions.labels(label))
 
 
-count_predictions = _Predictions()
+count_predictions = _PredictionCounter()
 
 
-class _Stored(Collector):
-    def __init__(self, serving: Serving) -> None:
-        self._serving = serving
+class _StoreCollector(Collector):
+    def __init__(self, operations: Operations) -> None:
+        self._operations = operations
 
     def collect(self) -> Iterator[Metric]:
-        served = self._serving.current
-        yield _gauge("model_version", "The version serving, or 0.", served.version if served else 0)
-        try:
-            found = list(self._read())
-        except Unavailable:
-            found = []
-        yield _gauge("store_up", "Whether the store answers.", bool(found))
-        yield from found
+        watcher, health = self._operations.watcher, self._operations.health()
+        current, unreadable = watcher.current, watcher.unreadable(watcher.state)
+        yield _gauge(
+            "model_version", "The version serving, or 0.", current.version if current else 0
+        )
+        about = "The version that should be serving but cannot be read here, or 0."
+        yield _gauge("unreadable_version", about, unreadable["version"] if unreadable else 0)
+        yield _gauge("store_up", "Whether the store answers.", health is not None)
+        if health:
+            yield from _health_metrics(health)
 
-    def _read(self) -> Iterator[Metric]:
-        database = self._serving.database
-        with database.read() as connection:
-            now = state.read(connection)
-            by_class = GaugeMetricFamily("sarstream_samples", "Samples stored.", labels=["class"])
-            for label, count in classes.counts(connection).items():
-                by_class.add_metric([label], count)
-            yield by_class
-            yield _gauge("pending_changes", "Changes that the latest version lacks.", now.pending)
-            oldest = state.changed_at(connection, now.learned + 1)
-            age = time.time() - oldest if oldest else 0
-            yield _gauge("pending_age_seconds", "Age of the oldest pending change.", age)
-            yield _gauge("store_bytes", "The store's size on disk.", database.size(connection))
-            yield CounterMetricFamily(
-                "sarstream_learner_failures", "Learner failures.", now.failures
-            )
-            if (accuracy := samples.accuracy(connection)) is not None:
-                about = f"Accuracy on the last {samples.RECENT} samples, before they were learned."
-                yield _gauge("accuracy", about, accuracy)
-            for latest in versions.history(connection, limit=1):
-                yield from (
-                    _gauge(n, about, latest[n]) for n, about in _FIGURES.items() if n in latest
-                )
+
+def _health_metrics(health: StoreHealth) -> Iterator[Metric]:
+    by_class = GaugeMetricFamily("sarstream_samples", "Samples stored.", labels=["class"])
+    for label, count in health.classes.items():
+        by_class.add_metric([label], count)
+    yield by_class
+    yield _gauge("pending_changes", "Changes that the latest version lacks.", health.pending)
+    yield _gauge("pending_age_seconds", "Age of the oldest pending change.", health.pending_seconds)
+    yield _gauge("store_bytes", "The store's size on disk.", health.size)
+    yield CounterMetricFamily("sarstream_learner_failures", "Learner failures.", health.failures)
+    if health.accuracy is not None:
+        about = f"Accuracy on the last {RECENT} samples, before they were learned."
+        yield _gauge("accuracy", about, health.accuracy)
+    if health.latest:
+        figures: Mapping[str, Any] = health.latest
+        yield from (_gauge(name, about, figures[name]) for name, about in _FIGURES.items())
 
 
 def _gauge(name: str, about: str, value: float) -> Metric:
     return GaugeMetricFamily(f"sarstream_{name}", about, value)
 
 
-def render(serving: Serving) -> bytes:
+def render(operations: Operations) -> bytes:
     shared = SHARED_FOLDER in os.environ
     counted = MultiProcessCollector(None) if shared else _own  # type: ignore[no-untyped-call]
-    return generate_latest(counted) + generate_latest(_Stored(serving))
+    return generate_latest(counted) + generate_latest(_StoreCollector(operations))

@@ -1,4 +1,4 @@
-"""What every request passes: access, limits, errors, metrics and logs, all in one place."""
+"""What happens to every request: access control, limits, error answers, metrics and logs."""
 
 import itertools
 import secrets
@@ -12,25 +12,29 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from sarstream import limits
 from sarstream.api import metrics, problems
-from sarstream.api.access import Access
+from sarstream.api.access import AccessControl
 from sarstream.errors import BadInput, SarstreamError, TooLarge, Unavailable
-from sarstream.settings import Settings
+from sarstream.settings import ServiceSettings
 
 Handler = Callable[[Request], Awaitable[Response]]
 _log = structlog.get_logger()
 
 
-class Gate:
-    """ASGI middleware. It hands POSTs on the `hot` paths straight to their handlers, since
-    FastAPI's routing and dependencies cost more than classifying a chip does.
+class RequestMiddleware:
+    """ASGI middleware around the FastAPI application.
+
+    It passes POSTs on the `direct` paths straight to their handlers, because FastAPI's routing and
+    dependencies take longer than classifying a chip.
     """
 
-    def __init__(self, app: ASGIApp, hot: Mapping[str, Handler], settings: Settings) -> None:
-        self._app, self._hot = app, hot
-        self._access = Access(settings)
+    def __init__(
+        self, app: ASGIApp, direct: Mapping[str, Handler], settings: ServiceSettings
+    ) -> None:
+        self._app, self._direct = app, direct
+        self._access = AccessControl(settings)
         self._log_all = settings.access_log
         self._ids = map(f"{secrets.token_hex(4)}-%x".encode().__mod__, itertools.count(1))
-        self._requests = self._bytes = 0  # in flight
+        self._requests = self._bytes = 0  # In flight.
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -38,9 +42,9 @@ class Gate:
             return
         start, id, status = time.perf_counter(), next(self._ids), 0
         method, path = scope["method"], scope["path"]
-        hot = self._hot.get(path) if method == "POST" else None
+        direct = self._direct.get(path) if method == "POST" else None
 
-        def stamp(message: Message) -> Awaitable[None]:
+        def send_with_id(message: Message) -> Awaitable[None]:
             nonlocal status
             if message["type"] == "http.response.start":
                 status = message["status"]
@@ -48,30 +52,30 @@ class Gate:
             return send(message)
 
         detail = None
-        scope["held"] = 0
+        scope["body_bytes"] = 0
         self._requests += 1
         try:
-            await self._answer(scope, receive, stamp, hot)
+            await self._answer(scope, receive, send_with_id, direct)
         except ClientDisconnect:
             status = 499
         except SarstreamError as error:
             detail = str(error)
-            await problems.answer_error(path, error)(scope, receive, stamp)
+            await problems.answer_error(path, error)(scope, receive, send_with_id)
         except Exception:
             _log.exception("request failed", request_id=id.decode())
             detail = f"The service failed. Its log has the cause, under {id.decode()}."
             if not status:
-                await problems.answer(path, 500, detail)(scope, receive, stamp)
+                await problems.answer(path, 500, detail)(scope, receive, send_with_id)
         finally:
             self._requests -= 1
-            self._bytes -= scope["held"]
+            self._bytes -= scope["body_bytes"]
         seconds = time.perf_counter() - start
-        route = path if hot else getattr(scope.get("route"), "path", "other")
+        route = path if direct else getattr(scope.get("route"), "path", "other")
         metrics.count_request(route, method, status, seconds)
         if (
             self._log_all
             or status >= 400
-            or not (hot or method == "GET" or route.startswith("/v2"))
+            or not (direct or method == "GET" or route.startswith("/v2"))
         ):
             fields = {
                 "method": method,
@@ -82,7 +86,7 @@ class Gate:
             _log.info("request", request_id=id.decode(), **fields, detail=detail)
 
     async def _answer(
-        self, scope: Scope, receive: Receive, send: Send, hot: Handler | None
+        self, scope: Scope, receive: Receive, send: Send, direct: Handler | None
     ) -> None:
         headers = scope["header"] = dict(scope["headers"])
         self._access.check(scope["method"], scope["path"], headers)
@@ -92,11 +96,11 @@ class Gate:
             )
         if headers.get(b"content-encoding", b"identity") != b"identity":
             raise BadInput("The body has a Content-Encoding. Send it uncompressed.")
-        takes_chips = hot or scope["path"].endswith("/infer")
+        takes_chips = direct or scope["path"].endswith("/infer")
         most = limits.MAX_BODY_BYTES if takes_chips else limits.MAX_SMALL_BODY_BYTES
         body = scope["body"] = await self._body(scope, receive, most)
-        if hot:
-            await (await hot(Request(scope)))(scope, receive, send)
+        if direct:
+            await (await direct(Request(scope)))(scope, receive, send)
             return
         unread = [{"type": "http.request", "body": body}]
 
@@ -109,16 +113,16 @@ class Gate:
         stated = int(scope["header"].get(b"content-length", 0))
         chunks: list[bytes] = []
         more = True
-        while max(stated, scope["held"]) <= most:
+        while max(stated, scope["body_bytes"]) <= most:
             if not more:
                 return b"".join(chunks)
-            if self._bytes + max(stated - scope["held"], 0) > limits.MAX_BYTES_IN_FLIGHT:
+            if self._bytes + max(stated - scope["body_bytes"], 0) > limits.MAX_BYTES_IN_FLIGHT:
                 raise Unavailable("Too many large requests are in flight. Try again shortly.")
             message = await receive()
             if message["type"] == "http.disconnect":
                 raise ClientDisconnect
             chunks.append(chunk := message["body"])
-            scope["held"] += len(chunk)
+            scope["body_bytes"] += len(chunk)
             self._bytes += len(chunk)
             more = message["more_body"]
         raise TooLarge(f"The body is over {most // limits.MIB} MiB. Send it in several requests.")

@@ -14,7 +14,7 @@ MEDIA_TYPE = "application/problem+json"
 _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}
 
 
-class Conflicting(BaseModel):
+class ConflictingChip(BaseModel):
     position: int
     id: int | None
     label: str
@@ -26,7 +26,7 @@ class Problem(BaseModel):
     status: int = Field(examples=[422])
     detail: str = Field(examples=["tank.png (chip 0): It has no label."])
     position: int | None = Field(None, description="The chip at fault, counting from 0.")
-    conflicts: list[Conflicting] | None = None
+    conflicts: list[ConflictingChip] | None = None
 
 
 def answer(
@@ -35,7 +35,7 @@ def answer(
     detail = detail.encode(errors="replace").decode()
     body = {"type": "about:blank", "title": HTTPStatus(status).phrase, "status": status}
     body |= {"detail": detail, **extra}
-    if path.startswith("/v2"):  # where the Open Inference Protocol's clients look
+    if path.startswith("/v2"):  # The Open Inference Protocol's clients read this field.
         body["error"] = detail
     return Response(msgspec.json.encode(body), status, headers or _HEADERS.get(status), MEDIA_TYPE)
 
@@ -45,6 +45,6 @@ def answer_error(path: str, error: SarstreamError) -> Response:
 
 
 def invalid(errors: Iterable[Mapping[str, Any]]) -> BadInput:
-    """Name pydantic's first complaint, without echoing the input."""
+    """Report pydantic's first error, without repeating the input."""
     first = next(iter(errors))
     return BadInput(f"`{'.'.join(map(str, first['loc']))}` is wrong: {first['msg']}.")

@@ -1,4 +1,4 @@
-"""Run the service: the workers that answer HTTP, and beside them one learner."""
+"""Run the service: the worker processes that answer HTTP, and one learner."""
 
 import os
 import signal
@@ -12,32 +12,26 @@ import uvicorn
 
 from sarstream import logs
 from sarstream.errors import BadInput
-from sarstream.learner import supervisor
+from sarstream.learner.supervisor import supervise
 from sarstream.limits import MAX_WAIT_SECONDS
-from sarstream.runtime import stored
-from sarstream.runtime.presets import read_overrides
-from sarstream.settings import Settings
-from sarstream.store import Database
+from sarstream.operations.startup import prepare_store
+from sarstream.settings import ServiceSettings
 
 
-def serve(settings: Settings) -> None:
+def serve(settings: ServiceSettings) -> None:
     settings.check_exposure()
     _check_address(settings.host, settings.port)
-    overrides = read_overrides(settings.settings) if settings.settings else None
     logs.configure()
-    database = Database.open(settings.store)
-    preset = stored.adopt(database, settings.preset, overrides)
+    preset = prepare_store(settings)
     settings.export()
     # uvicorn finishes the requests in flight, and then raises the signal again.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     with ExitStack() as stack:
-        if settings.workers > 1:  # prometheus-client reads this when a worker imports it
+        if settings.workers > 1:  # prometheus-client reads this when a worker imports it.
             os.environ["PROMETHEUS_MULTIPROC_DIR"] = stack.enter_context(TemporaryDirectory())
-        supervisor.supervise(settings, database, preset)
+        supervise(settings)
         host = f"[{settings.host}]" if ":" in settings.host else settings.host
-        structlog.get_logger().info(
-            "starting", url=f"http://{host}:{settings.port}", preset=preset.name
-        )
+        structlog.get_logger().info("starting", url=f"http://{host}:{settings.port}", preset=preset)
         uvicorn.run(
             "sarstream.api.app:create_app",
             factory=True,
@@ -50,14 +44,14 @@ def serve(settings: Settings) -> None:
             access_log=False,
             proxy_headers=False,
             server_header=False,
-            timeout_keep_alive=75,  # longer than proxies keep an idle connection
+            timeout_keep_alive=75,  # This is longer than proxies keep an idle connection.
             timeout_graceful_shutdown=MAX_WAIT_SECONDS + 10,
-            timeout_worker_healthcheck=60,  # a worker's first start compiles kernels
+            timeout_worker_healthcheck=60,  # A worker's first start compiles numba's functions.
         )
 
 
 def _check_address(host: str, port: int) -> None:
-    """uvicorn would find this out only after the slow part of starting."""
+    """Fail early. uvicorn would find a busy port only after the slow part of starting."""
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         socket.create_server((host, port), family=family).close()

@@ -1,4 +1,4 @@
-"""The Open Inference Protocol's tensors, as JSON or with its binary extension."""
+"""The Open InferenceRequest Protocol's tensors, as JSON or with its binary extension."""
 
 import base64
 import math
@@ -11,12 +11,10 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from sarstream import formats
-from sarstream.answers import Prediction
 from sarstream.api.bodies import parse_array, parse_json
 from sarstream.errors import BadInput
-from sarstream.operations import uploads
-from sarstream.operations.uploads import Upload
+from sarstream.operations.uploads import check_count, split_stacks
+from sarstream.records import Prediction, Scale, Upload, upload
 
 INPUT = "chips"
 OUTPUTS = {"label": "BYTES", "confidence": "FP32", "unknown": "BOOL"}
@@ -38,7 +36,7 @@ class _Parameters(msgspec.Struct):
     binary_data_size: int | None = None
     binary_data: bool | None = None
     binary_data_output: bool = False
-    scale: formats.Scale | None = None
+    scale: Scale | None = None
 
 
 class _Input(msgspec.Struct):
@@ -54,33 +52,33 @@ class _Output(msgspec.Struct):
     parameters: _Parameters = msgspec.field(default_factory=_Parameters)
 
 
-class Inference(msgspec.Struct):
+class InferenceRequest(msgspec.Struct):
     inputs: list[_Input]
     id: str | None = None
     outputs: list[_Output] = []
     parameters: _Parameters = msgspec.field(default_factory=_Parameters)
 
 
-def read(body: bytes, header_length: int | None) -> tuple[Inference, list[Upload]]:
+def read(body: bytes, header_length: int | None) -> tuple[InferenceRequest, list[Upload]]:
     split = len(body) if header_length is None else header_length
-    request = parse_json(body[:split], Inference, "an inference request")
+    request = parse_json(body[:split], InferenceRequest, "an inference request")
     if [tensor.name for tensor in request.inputs] != [INPUT]:
         raise BadInput(f"The model has one input. Name it {INPUT!r}.")
-    if strangers := {output.name for output in request.outputs} - OUTPUTS.keys():
-        raise BadInput(f"There is no output {strangers.pop()!r}. Ask for {', '.join(OUTPUTS)}.")
+    if unknown := {output.name for output in request.outputs} - OUTPUTS.keys():
+        raise BadInput(f"There is no output {unknown.pop()!r}. Ask for {', '.join(OUTPUTS)}.")
     [tensor] = request.inputs
     binary = None if tensor.parameters.binary_data_size is None else body[split:]
     try:
-        files = _files(tensor, binary) if tensor.datatype == "BYTES" else _arrays(tensor, binary)
+        chips = _files(tensor, binary) if tensor.datatype == "BYTES" else _arrays(tensor, binary)
     except (ValueError, TypeError, OverflowError, struct.error) as error:
         raise BadInput(
             f"The data is not a {tensor.datatype} tensor of shape {tensor.shape}: {error}."
         ) from None
-    return request, uploads.unstack(map(Upload, files))
+    return request, split_stacks(upload(data, scale=request.parameters.scale) for data in chips)
 
 
 def _files(tensor: _Input, binary: bytes | None) -> list[bytes]:
-    uploads.check_count(count := math.prod(tensor.shape))
+    check_count(count := math.prod(tensor.shape))
     if binary is None:
         files = [
             base64.b64decode(text, validate=True) for text in np.ravel(_values(tensor, object))
@@ -100,15 +98,15 @@ def _length_prefixed(binary: bytes) -> Iterator[bytes]:
         yield binary[start:end]
 
 
-def _arrays(tensor: _Input, binary: bytes | None) -> list[bytes]:
+def _arrays(tensor: _Input, binary: bytes | None) -> list[NDArray[Any]]:
     if (dtype := _NUMERIC.get(tensor.datatype)) is None:
         raise BadInput(f"Chips are not {tensor.datatype}. Send BYTES or {', '.join(_NUMERIC)}.")
     values = _values(tensor, dtype) if binary is None else np.frombuffer(binary, dtype)
     pixels = values.reshape(tensor.shape)
-    if pixels.ndim == 4:  # a batch with channels, which no single file holds
-        uploads.check_count(len(pixels))
-        return [formats.to_npy(image) for image in pixels]
-    return [formats.to_npy(pixels)]
+    if pixels.ndim == 4:  # A batch of images with channels.
+        check_count(len(pixels))
+        return list(pixels)
+    return [pixels]
 
 
 def _values(tensor: _Input, dtype: Any) -> NDArray[Any]:
@@ -116,7 +114,7 @@ def _values(tensor: _Input, dtype: Any) -> NDArray[Any]:
 
 
 def write(
-    request: Inference, predictions: Sequence[Prediction], **about: str
+    request: InferenceRequest, predictions: Sequence[Prediction], **about: str
 ) -> tuple[bytes, bytes]:
     """Return the answer's JSON, and the binary data that follows it."""
     outputs, binary = [], b""

@@ -1,4 +1,4 @@
-"""The command line. A command is a module with a function of its name, and one line below.
+"""The command line. Each command is a module with a function of the same name, listed below.
 
 The modules import heavy packages inside their functions, so that every command starts fast.
 """

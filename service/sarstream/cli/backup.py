@@ -6,26 +6,28 @@ from typing import Annotated
 
 import typer
 
+from sarstream.cli.options import DatabaseUrlOption, DataDirOption
 from sarstream.cli.output import say
-from sarstream.cli.serve import DatabaseUrl, DataDir
 
 
 def backup(
     destination: Annotated[
         str, typer.Argument(help="A new folder, or the postgresql:// URL of an empty database.")
     ],
-    data_dir: DataDir = None,
-    database_url: DatabaseUrl = None,
+    data_dir: DataDirOption = None,
+    database_url: DatabaseUrlOption = None,
 ) -> None:
     """Copy a store, whole, while its service runs. To restore, serve the copy."""
-    from sarstream.settings import Settings
-    from sarstream.store import Database
-    from sarstream.store.backup import copy
+    from sarstream.settings import ServiceSettings
+    from sarstream.store import open_database
+    from sarstream.store.backup import copy_store
 
-    source = Settings.load(data_dir=data_dir, database_url=database_url).store
+    source = ServiceSettings.load(data_dir=data_dir, database_url=database_url).store
     where = destination if "://" in destination else Path(destination)
     with (
-        closing(Database.open(source, create=False)) as origin,
-        closing(Database.open(where)) as to,
+        closing(open_database(source, create=False)) as origin,
+        closing(open_database(where)) as to,
     ):
-        say(f"Copied {copy(origin, to):,} samples, with their changes and the model versions.")
+        say(
+            f"Copied {copy_store(origin, to):,} samples, with their changes and the model versions."
+        )

@@ -9,30 +9,30 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from sarstream.cli.options import DEFAULT_URL, Paths, Scale, Split, Url
+from sarstream.cli.options import DEFAULT_URL, PathsArgument, ScaleOption, SplitOption, UrlOption
 from sarstream.cli.output import cell, found_chips, report_failures, say, tracked
+from sarstream.datasets.found import Omission
 from sarstream.errors import BadInput
-from sarstream.text import plain
+from sarstream.records import Prediction, Upload
+from sarstream.text import printable
 
 if TYPE_CHECKING:
-    from sarstream.client import Client, Prediction
-    from sarstream.datasets.batches import Loaded
-    from sarstream.datasets.folders import Omission
+    from sarstream.client import Client
 
 Row = dict[str, Any]
 
 
 def classify(
-    paths: Paths,
-    url: Url = DEFAULT_URL,
+    paths: PathsArgument,
+    url: UrlOption = DEFAULT_URL,
     model: Annotated[
         Path | None, typer.Option(metavar="FILE", help="A downloaded version, to use no service.")
     ] = None,
     format: Annotated[
         Literal["table", "csv", "json"], typer.Option(case_sensitive=False)
     ] = "table",
-    split: Split = None,
-    scale: Scale = None,
+    split: SplitOption = None,
+    scale: ScaleOption = None,
     top: Annotated[int, typer.Option(min=1, help="How many classes JSON's scores hold.")] = 5,
     version: Annotated[
         int | None, typer.Option(min=1, help="A kept version to ask, instead of the serving one.")
@@ -40,64 +40,63 @@ def classify(
 ) -> None:
     """Classify files or folders."""
     from sarstream.client import Client
-    from sarstream.datasets.batches import batches
+    from sarstream.datasets.batches import load
     from sarstream.datasets.folders import find
 
     if model and version:
         raise BadInput("A model file is one version. Give --model or --version, not both.")
     found = find(paths, split=split, labelled=False)
     with report_failures(found.failed):
-        loaded = batches(tracked(found_chips(found), "Classifying"), found.failed, scale)
+        uploads = load(tracked(found_chips(found), "Classifying"), found.failed, scale)
         if model:
-            rows = list(_by_file(model, loaded, found.failed, top))
+            pairs = list(_by_model_file(model, uploads, found.failed, top))
         else:
             with Client(url) as client:
-                pairs = predictions(client, loaded, found.failed, top, version)
-                rows = [{"file": chip.name, **answer} for chip, answer in pairs]
+                pairs = list(predictions(client, uploads, found.failed, top, version))
+        rows: list[Row] = [{"file": upload["name"], **answer} for upload, answer in pairs]
         {"table": _table, "csv": _csv, "json": _json}[format](rows)
 
 
 def predictions(
     client: "Client",
-    loaded: Iterable[list["Loaded"]],
-    failed: list["Omission"],
+    uploads: Iterable[Upload],
+    failed: list[Omission],
     top: int = 5,
     version: int | None = None,
-) -> Iterator[tuple["Loaded", "Prediction"]]:
-    """Yield each chip that the service takes, with its answer."""
-    from sarstream.datasets.batches import answered
+) -> Iterator[tuple[Upload, Prediction]]:
+    """Yield each chip that the service accepts, with its answer."""
+    from sarstream.datasets.batches import request_each
 
-    def ask(chips: list["Loaded"]) -> list["Prediction"]:
-        files = [(chip.name, chip.data) for chip in chips]
-        return client.classify(files, top=top, scale=chips[0].scale, version=version)["predictions"]
+    def request(batch: list[Upload]) -> list[Prediction]:
+        chips = [(str(upload["name"]), upload["data"]) for upload in batch]
+        answer = client.classify(chips, top=top, scale=batch[0]["scale"], version=version)
+        return answer["predictions"]
 
-    for batch in loaded:
-        for chips, answers in answered(batch, failed, ask):
-            yield from zip(chips, answers, strict=True)
+    for batch, answers in request_each(uploads, failed, request):
+        yield from zip(batch, answers, strict=True)
 
 
-def _by_file(
-    path: Path, loaded: Iterable[list["Loaded"]], failed: list["Omission"], top: int
-) -> Iterator[Row]:
-    from sarstream.datasets.batches import decoded
+def _by_model_file(
+    path: Path, uploads: Iterable[Upload], failed: list[Omission], top: int
+) -> Iterator[tuple[Upload, Prediction]]:
+    from sarstream.datasets.batches import in_batches, read_each
     from sarstream.runtime.model import Model
 
     model = Model.load(path)
-    for batch in loaded:
-        chips = list(decoded(batch, failed, radar=model.preset.radar, spacing=model.spacing))
-        answers = model.classify([chip.pixels for _, chip in chips], top)
-        for (file, _), answer in zip(chips, answers, strict=True):
-            yield {"file": file.name, **answer}
+    for batch in in_batches(uploads):
+        pairs = list(read_each(batch, failed, model.reader))
+        answers = model.classify([chip for _, chip in pairs], top)
+        yield from zip((upload for upload, _ in pairs), answers, strict=True)
 
 
 def _table(rows: list[Row]) -> None:
-    """Put the file last, so that a long path is never cut and never upsets the columns."""
+    """Print the file last, so that a long path is not cut and does not shift the columns."""
     from rich.cells import cell_len, set_cell_size
 
-    width = max(cell_len(plain(row["label"])) for row in [{"label": "label"}, *rows])
+    width = max(cell_len(printable(row["label"])) for row in [{"label": "label"}, *rows])
     say(f"{'label':<{width}}  confidence  novelty           file")
     for row in rows:
-        label, mark = set_cell_size(plain(row["label"]), width), "unknown" * row["unknown"]
+        label, mark = set_cell_size(printable(row["label"]), width), "unknown" * row["unknown"]
         say(
             f"{label}  {row['confidence']:>10.1%}  {row['novelty']:>7.2f}  {mark:<7}  {row['file']}"
         )

@@ -11,24 +11,25 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from sarstream.cli.options import Scale, Split
+from sarstream.cli.options import ScaleOption, SplitOption
 from sarstream.cli.output import found_chips, report_failures, say
 from sarstream.cli.send import add, wait_for
+from sarstream.datasets.found import Omission
 from sarstream.errors import BadInput, Unavailable
+from sarstream.records import Upload, upload
 
 if TYPE_CHECKING:
     from sarstream.client import Client
-    from sarstream.datasets.batches import Loaded
-    from sarstream.datasets.folders import Omission
 
 HOST, USUAL_PORT = "127.0.0.1", 8000
 SIMULATED_PER_CLASS = 100
-HELD_OUT = 5  # one chip in this many
+HELD_OUT = 5  # One chip in this many is held out.
 
 
 def demo(
@@ -39,8 +40,8 @@ def demo(
         int | None, typer.Option(min=1, max=65535, show_default="8000, or a free one")
     ] = None,
     preset: Annotated[str, typer.Option(help="Use optical for photographs and infrared.")] = "sar",
-    split: Split = None,
-    scale: Scale = None,
+    split: SplitOption = None,
+    scale: ScaleOption = None,
     exit_when_done: Annotated[
         bool, typer.Option("--exit", help="Stop once the chips are learned.")
     ] = False,
@@ -62,37 +63,37 @@ def demo(
                     raise Unavailable("The service stopped. Run `sarstream serve` to see its log.")
 
 
-def _simulate() -> list["Loaded"]:
-    from sarstream.datasets.batches import Loaded
+def _simulate() -> list[Upload]:
     from sarstream.evaluation.simulator import simulate
-    from sarstream.formats import to_npy
 
     say("These chips are simulated, so the accuracy says nothing of real radar data.")
     return [
-        Loaded(f"simulated-{index}.npy", to_npy(image), label, None)
+        upload(image, f"simulated-{index}.npy", label)
         for index, (image, label) in enumerate(zip(*simulate(SIMULATED_PER_CLASS), strict=True))
     ]
 
 
 def _read(
-    folder: Path, split: str | None, scale: Scale, failed: list["Omission"]
-) -> list["Loaded"]:
-    from sarstream.datasets.batches import batches
+    folder: Path, split: str | None, scale: ScaleOption, failed: list[Omission]
+) -> list[Upload]:
+    from sarstream.datasets.batches import load
     from sarstream.datasets.folders import find
+    from sarstream.formats import as_file
 
     found = find([folder], split=split)
     failed += found.failed
-    chips = [chip for batch in batches(found_chips(found), failed, scale) for chip in batch]
-    return list({chip.data: chip for chip in chips}.values())  # A copy could be held out too.
+    chips = load(found_chips(found), failed, scale)
+    # Duplicates are dropped, since one could be learned while the other is held out.
+    return list({as_file(chip["data"]): chip for chip in chips}.values())
 
 
-def _hold_out(chips: list["Loaded"]) -> tuple[list["Loaded"], list["Loaded"]]:
-    """Keep back a part of each class, and deal out the rest so that every class comes early."""
+def _hold_out(chips: list[Upload]) -> tuple[list[Upload], list[Upload]]:
+    """Hold out a part of each class, and interleave the rest so that every class comes early."""
     from sarstream.labels import class_key
 
     classes = defaultdict(list)
     for chip in random.Random(0).sample(chips, len(chips)):
-        classes[class_key(chip.label or "")].append(chip)
+        classes[class_key(chip["label"] or "")].append(chip)
     dealt = sorted(
         (pair for own in classes.values() for pair in enumerate(own)), key=lambda p: p[0]
     )
@@ -103,19 +104,20 @@ def _hold_out(chips: list["Loaded"]) -> tuple[list["Loaded"], list["Loaded"]]:
 
 
 def _stream(
-    client: "Client", stream: list["Loaded"], held_out: list["Loaded"], failed: list["Omission"]
+    client: "Client", stream: list[Upload], held_out: list[Upload], failed: list[Omission]
 ) -> None:
-    from sarstream.datasets.batches import answered, regroup
+    from sarstream.datasets.batches import request_each
 
     say(f"Streaming {len(stream):,} chips in. Another {len(held_out):,} are held out as a test.")
     say("   chips  version  accuracy")
-    sent, goal = 0, len({chip.label for chip in stream})
+    sent, goal = 0, len({chip["label"] for chip in stream})
     while sent < len(stream):
         stored = [
             chip
-            for batch in regroup(stream[sent:goal])
-            for chips, _ in answered(batch, failed, lambda chips: add(client, chips, "demo"))
-            for chip in chips
+            for batch, _ in request_each(
+                stream[sent:goal], failed, partial(add, client, source="demo")
+            )
+            for chip in batch
         ]
         sent, goal = goal, 2 * goal
         if stored and (version := wait_for(client, stored[-1])):
@@ -125,15 +127,16 @@ def _stream(
 
 
 def _score(
-    client: "Client", held_out: list["Loaded"], failed: list["Omission"]
-) -> tuple[list["Loaded"], float]:
+    client: "Client", held_out: list[Upload], failed: list[Omission]
+) -> tuple[list[Upload], float]:
     """Return the chips that could be classified, and the share of them that were right."""
     from sarstream.cli.classify import predictions
-    from sarstream.datasets.batches import regroup
     from sarstream.labels import class_key
 
-    pairs = list(predictions(client, regroup(held_out), failed))
-    right = sum(class_key(answer["label"]) == class_key(chip.label or "") for chip, answer in pairs)
+    pairs = list(predictions(client, held_out, failed))
+    right = sum(
+        class_key(answer["label"]) == class_key(chip["label"] or "") for chip, answer in pairs
+    )
     return [chip for chip, _ in pairs], right / max(len(pairs), 1)
 
 
@@ -146,10 +149,10 @@ def _choose_port(asked: int | None) -> int:
 
 @contextmanager
 def _service(port: int, preset: str) -> Iterator[tuple[str, subprocess.Popen[bytes]]]:
-    """Run a service that takes none of the user's settings, so it cannot touch their store."""
+    """Run a service that ignores the user's settings, so it cannot touch their store."""
     import httpx
 
-    say("Starting a service. The first start compiles its kernels, which takes a while.")
+    say("Starting a service. The first start compiles its numerical code, which takes a while.")
     url = f"http://{HOST}:{port}"
     environment = {k: v for k, v in os.environ.items() if not k.upper().startswith("SARSTREAM_")}
     with tempfile.TemporaryDirectory(prefix="sarstream-demo-") as scratch:

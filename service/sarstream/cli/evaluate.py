@@ -8,16 +8,21 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from sarstream.cli.options import Label, Manifest, Scale, Split
+from sarstream.cli.options import (
+    LabelOption,
+    ManifestOption,
+    ScaleOption,
+    SettingsOption,
+    SplitOption,
+)
 from sarstream.cli.output import found_chips, report_failures, say, tracked
-from sarstream.cli.serve import Overrides
-from sarstream.errors import BadInput, Conflict, NotFound
+from sarstream.datasets.found import FoundChips
+from sarstream.errors import BadInput, Conflict, NotFound, UnreadableModel
+from sarstream.records import Upload, upload
 
 if TYPE_CHECKING:
     from sarstream.client import Client
-    from sarstream.datasets.batches import Loaded
-    from sarstream.datasets.folders import Found
-    from sarstream.evaluation.scoring import Read
+    from sarstream.evaluation.scoring import LabelledChip
     from sarstream.runtime.model import Model
 
 
@@ -32,10 +37,10 @@ def evaluate(
     preset: Annotated[
         str | None, typer.Option(help="The preset to train.", show_default="sar")
     ] = None,
-    settings: Overrides = None,
-    label: Label = None,
-    manifest: Manifest = None,
-    split: Split = None,
+    settings: SettingsOption = None,
+    label: LabelOption = None,
+    manifest: ManifestOption = None,
+    split: SplitOption = None,
     train_manifest: Annotated[
         Path | None, typer.Option(metavar="CSV", help="The training chips' manifest.")
     ] = None,
@@ -43,7 +48,7 @@ def evaluate(
         str | None,
         typer.Option(help="MSTAR's split to learn.", show_default="the one that goes with --split"),
     ] = None,
-    scale: Scale = None,
+    scale: ScaleOption = None,
     out: Annotated[Path, typer.Option(help="The report goes to OUT/evaluate.")] = Path("reports"),
 ) -> None:
     """Score the live model, or a preset trained here, on labelled chips."""
@@ -56,15 +61,16 @@ def evaluate(
 
     from sarstream.client import Client
     from sarstream.datasets import mstar
-    from sarstream.datasets.batches import batches, decoded
+    from sarstream.datasets.batches import load, read_each
     from sarstream.datasets.folders import find
     from sarstream.evaluation import scoring
     from sarstream.evaluation.report import Report
+    from sarstream.formats import ChipReader
     from sarstream.runtime.presets import load_preset, read_overrides
 
-    def read(chips: "Found", radar: bool) -> list["Read"]:
-        loaded = batches(tracked(found_chips(chips), "Reading"), failed, scale)
-        if usable := [chip for batch in loaded for chip in decoded(batch, failed, radar=radar)]:
+    def read(files: FoundChips, reader: ChipReader) -> list["LabelledChip"]:
+        uploads = load(tracked(found_chips(files), "Reading"), failed, scale)
+        if usable := list(read_each(uploads, failed, reader)):
             return usable
         raise BadInput("No chip could be read. See the causes above.")
 
@@ -76,19 +82,21 @@ def evaluate(
             chosen = load_preset(preset or "sar", read_overrides(settings) if settings else None)
             if not train_manifest and any(map(mstar.is_layout, train)):
                 train_split = train_split or mstar.training_split(split)
-            lessons = find(train, None, train_manifest, train_split)
-            failed += lessons.failed
-            skipped += lessons.skipped
-            chips = scoring.one_spacing(read(lessons, chosen.radar), failed)
-            tests = scoring.fair_tests(report, read(found, chosen.radar), chips, failed)
+            training = find(train, None, train_manifest, train_split)
+            failed += training.failed
+            skipped += training.skipped
+            reader = ChipReader(chosen.radar, training=True)
+            chips = read(training, reader)
+            tests = read(found, ChipReader(chosen.radar, reader.spacing))
+            tests = scoring.without_duplicates(report, tests, chips)
             report.note(f"The model is the preset {chosen.name}, on {len(chips):,} chips.")
             models = list(scoring.train(chosen, chips))
         else:
             with Client(url) as client:
                 version, models = _versions(client)
-                radar = models[-1].preset.radar
-                stored = decoded(_samples(client), failed, radar=radar)
-                tests = scoring.fair_tests(report, read(found, radar), stored, failed)
+                reader = models[-1].reader
+                stored = read_each(_samples(client), failed, ChipReader(reader.radar))
+                tests = scoring.without_duplicates(report, read(found, reader), stored)
                 report.note(f"The model is version {version} of {client.url}.")
                 report.record("version", version)
         scoring.score(report, models, tests)
@@ -111,15 +119,13 @@ def _versions(client: "Client") -> tuple[int, list["Model"]]:
     models = [Model.from_bytes(client.download(serving))]
     older = sorted(n for kept in client.versions(kept=True) if (n := kept["version"]) < serving)
     for version in older[:: len(older) // CURVE_POINTS + 1]:
-        with suppress(NotFound):
+        with suppress(NotFound, UnreadableModel):
             model = Model.from_bytes(client.download(version))
             if model.preset.fingerprint == models[-1].preset.fingerprint:
                 models.insert(-1, model)
     return serving, models
 
 
-def _samples(client: "Client") -> Iterator["Loaded"]:
-    from sarstream.datasets.batches import Loaded
-
+def _samples(client: "Client") -> Iterator[Upload]:
     for file in client.sample_files():
-        yield Loaded(f"sample {file['id']}", file["data"], file["label"], file["scale"])
+        yield upload(file["data"], f"sample {file['id']}", file["label"], file["scale"])

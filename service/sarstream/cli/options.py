@@ -1,28 +1,41 @@
-"""The options that several commands share. Use them as `url: Url = DEFAULT_URL`."""
+"""The options that several commands share. Use them as `url: UrlOption = DEFAULT_URL`."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
+from sarstream.records import Scale
+
 DEFAULT_URL = "http://127.0.0.1:8000"
 
-Paths = Annotated[list[Path], typer.Argument(help="Files, or folders to search at any depth.")]
-Url = Annotated[
+PathsArgument = Annotated[
+    list[Path], typer.Argument(help="Files, or folders to search at any depth.")
+]
+UrlOption = Annotated[
     str,
     typer.Option(
         envvar="SARSTREAM_URL", help="The service's address. Its key is read from SARSTREAM_KEY."
     ),
 ]
-Split = Annotated[
+SplitOption = Annotated[
     str | None,
     typer.Option(help="The part of MSTAR's CD layout to take: train, standard, variants, ..."),
 ]
-Label = Annotated[str | None, typer.Option(help="One label for every chip.")]
-Manifest = Annotated[
+LabelOption = Annotated[str | None, typer.Option(help="One label for every chip.")]
+ManifestOption = Annotated[
     Path | None, typer.Option(metavar="CSV", help="A table of files and their labels.")
 ]
-Scale = Annotated[
-    Literal["amplitude", "intensity", "db"] | None,
+ScaleOption = Annotated[
+    Scale | None,
     typer.Option(case_sensitive=False, help="What the pixels measure, where files do not say."),
+]
+DataDirOption = Annotated[
+    Path | None, typer.Option(help="The folder of the embedded store.", show_default="models")
+]
+DatabaseUrlOption = Annotated[
+    str | None, typer.Option(metavar="URL", help="A postgresql:// database, instead of a folder.")
+]
+SettingsOption = Annotated[
+    Path | None, typer.Option(metavar="TOML", help="A file that overrides the preset's settings.")
 ]

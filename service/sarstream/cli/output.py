@@ -1,4 +1,4 @@
-"""Printing in which labels and file names stay text: no markup, escape code or formula."""
+"""Print labels and file names as plain text, never as markup, escape codes or formulas."""
 
 import sys
 from collections.abc import Iterable, Iterator, Sequence
@@ -8,27 +8,27 @@ from typing import TYPE_CHECKING, TypeVar
 import typer
 
 from sarstream.errors import BadInput
-from sarstream.text import plain
+from sarstream.text import printable
 
 if TYPE_CHECKING:
     from rich.progress import Progress
 
-    from sarstream.datasets.folders import Entry, Found
+    from sarstream.datasets.found import ChipFile, FoundChips
 
 T = TypeVar("T")
 
 
 def say(text: object) -> None:
-    print(plain(text), flush=True)
+    print(printable(text), flush=True)
 
 
 def warn(text: object) -> None:
-    print(plain(text), file=sys.stderr, flush=True)
+    print(printable(text), file=sys.stderr, flush=True)
 
 
 def cell(text: str) -> str:
     """Return a CSV cell that a spreadsheet will not run as a formula."""
-    text = plain(text)
+    text = printable(text)
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
 
 
@@ -37,8 +37,8 @@ def report_skipped(skipped: Iterable[tuple[object, str]]) -> None:
         warn(f"Skipped {path}: {reason}")
 
 
-def found_chips(found: "Found") -> list["Entry"]:
-    """Report the strays, and return the chips, of which there must be some."""
+def found_chips(found: "FoundChips") -> list["ChipFile"]:
+    """Report the skipped files, and return the chips. It is an error if there are none."""
     report_skipped(found.skipped)
     if not found.chips:
         raise BadInput("No usable chips were found. Check the paths.")

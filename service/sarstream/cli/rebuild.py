@@ -5,16 +5,15 @@ from typing import Annotated
 
 import typer
 
-from sarstream.cli.options import DEFAULT_URL, Url
+from sarstream.cli.options import DEFAULT_URL, SettingsOption, UrlOption
 from sarstream.cli.output import say
-from sarstream.cli.serve import Overrides
 from sarstream.errors import Unavailable
 
 
 def rebuild(
-    url: Url = DEFAULT_URL,
+    url: UrlOption = DEFAULT_URL,
     preset: Annotated[str | None, typer.Option(help="Change to this preset.")] = None,
-    settings: Overrides = None,
+    settings: SettingsOption = None,
 ) -> None:
     """Have the service learn again from its log, while the old version serves."""
     from sarstream.client import Client

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
+from sarstream.cli.options import SettingsOption
 from sarstream.cli.output import say
-from sarstream.cli.serve import Overrides
 from sarstream.errors import BadInput
 from sarstream.evaluation.experiments import EXPERIMENTS
 
@@ -26,7 +26,7 @@ def reproduce(
     jobs: Annotated[
         int | None, typer.Option(min=1, help="Processes to run at once.", show_default="one a core")
     ] = None,
-    settings: Overrides = None,
+    settings: SettingsOption = None,
 ) -> None:
     """Run a published protocol; write tables and plots."""
     if experiment not in EXPERIMENTS:

@@ -1,23 +1,30 @@
 """`sarstream send`: add labelled chips to the service."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from sarstream.cli.options import DEFAULT_URL, Label, Manifest, Scale, Split, Url
+from sarstream.cli.options import (
+    DEFAULT_URL,
+    LabelOption,
+    ManifestOption,
+    ScaleOption,
+    SplitOption,
+    UrlOption,
+)
 from sarstream.cli.output import found_chips, report_failures, say, tracked
+from sarstream.datasets.found import Omission
 from sarstream.errors import Forbidden, Unavailable
+from sarstream.records import Upload
 
 if TYPE_CHECKING:
-    from sarstream.client import Added, Client
-    from sarstream.datasets.batches import Loaded
-    from sarstream.datasets.folders import Omission
+    from sarstream.client import AddResult, Client
 
-PATIENCE = 30  # waits, of up to a minute each
+MAX_WAITS = 30  # Each lasts up to a minute.
 
 
 def send(
@@ -25,32 +32,32 @@ def send(
         list[Path] | None,
         typer.Argument(help="Files, or folders to search at any depth. Default: the manifest's."),
     ] = None,
-    url: Url = DEFAULT_URL,
-    label: Label = None,
-    manifest: Manifest = None,
-    split: Split = None,
-    scale: Scale = None,
+    url: UrlOption = DEFAULT_URL,
+    label: LabelOption = None,
+    manifest: ManifestOption = None,
+    split: SplitOption = None,
+    scale: ScaleOption = None,
     source: Annotated[str | None, typer.Option(help="Tag the samples with their origin.")] = None,
     wait: Annotated[bool, typer.Option(help="Wait for a model that has learned them.")] = True,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="List the chips and their labels, and send nothing.")
     ] = False,
 ) -> None:
-    """Send labelled chips, and wait for the model. Chips that the service has are passed over."""
-    from sarstream.datasets.batches import batches
+    """Send labelled chips, and wait for the model. Chips that the service has are skipped."""
+    from sarstream.datasets.batches import load
     from sarstream.datasets.folders import find
 
     found = find(paths or [], label, manifest, split)
     with report_failures(found.failed):
         chips = found_chips(found)
-        loaded = batches(chips if dry_run else tracked(chips, "Sending"), found.failed, scale)
+        uploads = load(chips if dry_run else tracked(chips, "Sending"), found.failed, scale)
         if dry_run:
-            _rehearse(loaded, found.failed)
+            _dry_run(uploads, found.failed)
             return
         from sarstream.client import Client
 
         with Client(url) as client:
-            last = _send(client, loaded, found.failed, source)
+            last = _send(client, uploads, found.failed, source)
             if last and wait:
                 version = wait_for(client, last)
                 say(
@@ -61,15 +68,16 @@ def send(
 
 
 def add(
-    client: "Client", chips: list["Loaded"], source: str | None = None, wait: bool = False
-) -> "Added":
-    files, labels = [(chip.name, chip.data) for chip in chips], [chip.label or "" for chip in chips]
-    return client.add(files, labels, source=source, scale=chips[0].scale, wait=wait)
+    client: "Client", batch: list[Upload], source: str | None = None, wait: bool = False
+) -> "AddResult":
+    chips = [(str(upload["name"]), upload["data"]) for upload in batch]
+    labels = [upload["label"] or "" for upload in batch]
+    return client.add(chips, labels, source=source, scale=batch[0]["scale"], wait=wait)
 
 
-def wait_for(client: "Client", chip: "Loaded") -> int | None:
-    """Wait until a stored chip is learned, by sending it again, which any sender's key may do."""
-    for _ in range(PATIENCE):
+def wait_for(client: "Client", chip: Upload) -> int | None:
+    """Wait until a stored chip is learned. It is sent again, since the ingest key cannot read."""
+    for _ in range(MAX_WAITS):
         added = add(client, [chip], wait=True)
         if not added["late"]:
             return added["model_version"]
@@ -80,38 +88,37 @@ def wait_for(client: "Client", chip: "Loaded") -> int | None:
 
 
 def _send(
-    client: "Client", loaded: Iterable[list["Loaded"]], failed: list["Omission"], source: str | None
-) -> "Loaded | None":
+    client: "Client", uploads: Iterable[Upload], failed: list[Omission], source: str | None
+) -> Upload | None:
     """Return the chip that was stored last."""
-    from sarstream.datasets.batches import answered
+    from sarstream.datasets.batches import request_each
 
     labels: Counter[str] = Counter()
     duplicates, newest, last = 0, 0, None
-    for batch in loaded:
-        for chips, added in answered(batch, failed, lambda chips: add(client, chips, source)):
-            for chip, receipt in zip(chips, added["samples"], strict=True):
-                labels[receipt["label"]] += 1
-                duplicates += receipt["duplicate"]
-                if receipt["id"] > newest:
-                    newest, last = receipt["id"], chip
+    for batch, added in request_each(uploads, failed, lambda batch: add(client, batch, source)):
+        for upload, receipt in zip(batch, added["samples"], strict=True):
+            labels[receipt["label"]] += 1
+            duplicates += receipt["duplicate"]
+            if receipt["id"] > newest:
+                newest, last = receipt["id"], upload
     _show(labels)
     total = labels.total()
     say(f"Sent {total:,} chips: {total - duplicates:,} new, {duplicates:,} duplicates.")
     return last
 
 
-def _rehearse(loaded: Iterator[list["Loaded"]], failed: list["Omission"]) -> None:
-    """Read each file as an optical preset would, since the service's preset is not asked for."""
-    from sarstream.datasets.batches import decoded
+def _dry_run(uploads: Iterable[Upload], failed: list[Omission]) -> None:
+    """Read each file by the optical presets' looser rules, since the service is not contacted."""
+    from sarstream.datasets.batches import read_each
+    from sarstream.formats import ChipReader
     from sarstream.labels import class_key
 
     labels: Counter[str] = Counter()
     spellings: dict[str, str] = {}
-    for batch in loaded:
-        for chip, _ in decoded(batch, failed, radar=False):
-            label = spellings.setdefault(class_key(chip.label or ""), chip.label or "")
-            labels[label] += 1
-            say(f"{chip.name} -> {label}")
+    for upload, _ in read_each(uploads, failed, ChipReader(radar=False)):
+        label = spellings.setdefault(class_key(upload["label"] or ""), upload["label"] or "")
+        labels[label] += 1
+        say(f"{upload['name']} -> {label}")
     _show(labels)
     say(f"Would send {labels.total():,} chips. Nothing was sent.")
 

@@ -1,19 +1,10 @@
 """`sarstream serve`: run the service."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-DataDir = Annotated[
-    Path | None, typer.Option(help="The folder of the embedded store.", show_default="models")
-]
-DatabaseUrl = Annotated[
-    str | None, typer.Option(metavar="URL", help="A postgresql:// database, instead of a folder.")
-]
-Overrides = Annotated[
-    Path | None, typer.Option(metavar="TOML", help="A file that overrides the preset's settings.")
-]
+from sarstream.cli.options import DatabaseUrlOption, DataDirOption, SettingsOption
 
 
 def serve(
@@ -24,7 +15,7 @@ def serve(
         ),
     ] = None,
     port: Annotated[int | None, typer.Option(show_default="8000")] = None,
-    data_dir: DataDir = None,
+    data_dir: DataDirOption = None,
     preset: Annotated[
         str | None,
         typer.Option(
@@ -34,8 +25,8 @@ def serve(
     workers: Annotated[
         int | None, typer.Option(help="Processes that answer requests.", show_default="1")
     ] = None,
-    database_url: DatabaseUrl = None,
-    settings: Overrides = None,
+    database_url: DatabaseUrlOption = None,
+    settings: SettingsOption = None,
     publish_seconds: Annotated[
         float | None,
         typer.Option(help="The longest that a flood puts off a retrain.", show_default="1"),
@@ -48,6 +39,6 @@ def serve(
     options = dict(locals())
 
     from sarstream.api import server
-    from sarstream.settings import Settings
+    from sarstream.settings import ServiceSettings
 
-    server.serve(Settings.load(**options))
+    server.serve(ServiceSettings.load(**options))

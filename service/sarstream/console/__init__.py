@@ -15,14 +15,14 @@ _POLICY = (
     "base-uri 'none'",
     "form-action 'none'",
     "frame-ancestors 'none'",
-    "require-trusted-types-for 'script'",  # the browser refuses to parse any string as HTML
+    "require-trusted-types-for 'script'",  # The browser refuses to parse any string as HTML.
     "trusted-types 'none'",
 )
 _HEADERS = {
     "Content-Security-Policy": "; ".join(_POLICY),
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "same-origin",
-    "Cache-Control": "no-cache",  # modules of two releases must never mix
+    "Cache-Control": "no-cache",  # Scripts from two releases must never be mixed.
 }
 
 

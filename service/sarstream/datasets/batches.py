@@ -1,89 +1,87 @@
-"""Read found chips a batch at a time, and go on past the ones that are refused."""
+"""Load chip files a batch at a time, and carry on past the ones that are refused."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import NamedTuple, TypeVar
+from collections.abc import Callable, Iterable, Iterator
+from typing import TypeVar
 
 from sarstream import formats
-from sarstream.datasets.folders import Entry, Omission
+from sarstream.datasets.found import ChipFile, Omission
 from sarstream.errors import BadInput, Conflict, SarstreamError, TooLarge
-from sarstream.formats import Chip, Scale
-from sarstream.limits import MAX_BODY_BYTES, MIB
-from sarstream.spacing import check_spacing
+from sarstream.formats import Chip, ChipReader
+from sarstream.limits import MIB
+from sarstream.records import Scale, Upload, upload
 
 T = TypeVar("T")
 BATCH_CHIPS = 256
 BATCH_BYTES = 16 * MIB
 
 
-class Loaded(NamedTuple):
-    name: str  # the path, with [index] after it for a slice of a stack
-    data: bytes
-    label: str | None
-    scale: Scale | None
+def load(
+    files: Iterable[ChipFile], failed: list[Omission], scale: Scale | None = None
+) -> Iterator[Upload]:
+    """Read each file when it is needed. A stack gives one upload for each slice.
+
+    An upload's name is the file's path, followed by [index] for a slice.
+    """
+    for file in files:
+        try:
+            data = formats.read_file(file.path)
+        except SarstreamError as error:
+            failed.append((file.path, str(error)))
+            continue
+        for index, part in enumerate(formats.split(data)):
+            name = str(file.path) if part is data else f"{file.path}[{index}]"
+            yield upload(part, name, file.label, file.scale or scale)
 
 
-def batches(
-    entries: Iterable[Entry], failed: list[Omission], scale: Scale | None = None
-) -> Iterator[list[Loaded]]:
-    """Read files as they are needed, with each slice of a stack as a chip."""
-    return regroup(_load(entries, failed, scale))
-
-
-def regroup(chips: Iterable[Loaded]) -> Iterator[list[Loaded]]:
-    """Yield lists of chips that share a scale and suit one request."""
-    batch: list[Loaded] = []
-    held = 0
-    for chip in chips:
-        held += len(chip.data)
-        full = len(batch) == BATCH_CHIPS or held > BATCH_BYTES
-        if batch and (full or chip.scale != batch[0].scale):
+def in_batches(uploads: Iterable[Upload]) -> Iterator[list[Upload]]:
+    """Yield lists of uploads that share a scale and fit in one request."""
+    batch: list[Upload] = []
+    total = 0
+    for chip in uploads:
+        total += (size := formats.size_in_bytes(chip["data"]))
+        full = len(batch) == BATCH_CHIPS or total > BATCH_BYTES
+        if batch and (full or chip["scale"] != batch[0]["scale"]):
             yield batch
-            batch, held = [], len(chip.data)
+            batch, total = [], size
         batch.append(chip)
     if batch:
         yield batch
 
 
-def decoded(
-    batch: Iterable[Loaded],
-    failed: list[Omission],
-    *,
-    radar: bool,
-    spacing: Sequence[float] | None = None,
-) -> Iterator[tuple[Loaded, Chip]]:
-    """Decode here, without a service."""
-    for chip in batch:
+def read_each(
+    uploads: Iterable[Upload], failed: list[Omission], reader: ChipReader
+) -> Iterator[tuple[Upload, Chip]]:
+    """Read chips in this process. Those that are refused are added to `failed`."""
+    for chip in uploads:
         try:
-            read = formats.decode(chip.data, chip.scale, radar=radar)
-            check_spacing(read.spacing if radar else None, spacing)
-            yield chip, read
+            yield chip, reader.read(chip)
         except SarstreamError as error:
-            failed.append((chip.name, str(error)))
+            failed.append((chip["name"], str(error)))
 
 
-def answered(
-    batch: list[Loaded], failed: list[Omission], ask: Callable[[list[Loaded]], T]
-) -> Iterator[tuple[list[Loaded], T]]:
-    """Ask the service about a batch. It refuses a request whole, so ask again without the culprit.
+def request_each(
+    uploads: Iterable[Upload], failed: list[Omission], request: Callable[[list[Upload]], T]
+) -> Iterator[tuple[list[Upload], T]]:
+    """Send chips to the service in batches, and yield each accepted batch with its answer.
 
-    What is left goes in halves, so that a folder full of bad files costs n log n, not n².
+    The service refuses a whole request for one bad chip. That chip is added to `failed`, and the
+    rest are sent again in two halves, so that many bad files cost n log n and not n².
     """
-    if not batch:
-        return
-    try:
-        answer = ask(batch)
-    except (BadInput, Conflict, TooLarge) as error:
-        culprits = _culprits(batch, error)
-        failed += [(batch[position].name, why) for position, why in sorted(culprits.items())]
-        rest = [chip for position, chip in enumerate(batch) if position not in culprits]
-        for half in (rest[: len(rest) // 2], rest[len(rest) // 2 :]):
-            yield from answered(half, failed, ask)
-    else:
-        yield batch, answer
+    for batch in in_batches(uploads):
+        try:
+            answer = request(batch)
+        except (BadInput, Conflict, TooLarge) as error:
+            refused = _refused_chips(batch, error)
+            failed += [(batch[position]["name"], why) for position, why in sorted(refused.items())]
+            rest = [chip for position, chip in enumerate(batch) if position not in refused]
+            for half in (rest[: len(rest) // 2], rest[len(rest) // 2 :]):
+                yield from request_each(half, failed, request)
+        else:
+            yield batch, answer
 
 
-def _culprits(batch: list[Loaded], error: SarstreamError) -> dict[int, str]:
-    """Return the chips at fault, with why. An error that no chip caused is raised again."""
+def _refused_chips(batch: list[Upload], error: SarstreamError) -> dict[int, str]:
+    """Map the positions of the chips at fault to the causes. Raise an error that no chip caused."""
     position = error.extra.get("position")
     if position is None:
         if not isinstance(error, TooLarge):
@@ -96,20 +94,3 @@ def _culprits(batch: list[Loaded], error: SarstreamError) -> dict[int, str]:
         if conflict["id"] is not None
     }
     return others | {position: str(error).split(f"(chip {position}): ", 1)[-1]}
-
-
-def _load(
-    entries: Iterable[Entry], failed: list[Omission], scale: Scale | None
-) -> Iterator[Loaded]:
-    for entry in entries:
-        try:
-            if entry.path.stat().st_size > MAX_BODY_BYTES and entry.path.suffix.lower() != ".npy":
-                failed.append((entry.path, "It is a whole scene, not a chip. Cut out each object."))
-                continue
-            data = entry.path.read_bytes()
-        except OSError as error:
-            failed.append((entry.path, f"It cannot be read: {error.strerror}."))
-            continue
-        for index, part in enumerate(formats.split(data)):
-            name = str(entry.path) if part is data else f"{entry.path}[{index}]"
-            yield Loaded(name, part, entry.label, entry.scale or scale)

@@ -1,6 +1,6 @@
-"""Which of the folders above a chip names its class.
+"""Decide which of the folders above a chip names its class.
 
-It is the chip's own folder, unless that is plainly a part of a class: `T72/images/`,
+It is the chip's own folder, unless that is clearly only a part of a class: `T72/images/`,
 `T72/2024-05-01/`, or `T72/blurred/` where T72 and its neighbours hold chips themselves.
 """
 
@@ -23,7 +23,7 @@ def class_folders(root: Path, chips: Iterable[Path]) -> dict[Path, tuple[Path | 
     held: dict[Path, list[Path]] = defaultdict(list)
     for path in chips:
         held[path.parent].append(path)
-    # Beside `car` and `ship`, even `train` is a class.
+    # Next to ordinary class folders such as `car` and `ship`, even `train` is a class.
     has_classes = {f.parent for f in held if f != root and not PART.fullmatch(f.name)}
     homes: dict[Path, Path] = {}
     counts: Counter[Path] = Counter()

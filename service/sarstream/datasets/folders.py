@@ -1,42 +1,27 @@
-"""Find chips and their labels in folders as people keep them."""
+"""Find chips and their labels in folders, in the layouts that people commonly use."""
 
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
 from sarstream import formats
 from sarstream.datasets import mstar
 from sarstream.datasets.class_folders import class_folders
+from sarstream.datasets.found import ChipFile, FoundChips
 from sarstream.datasets.manifest import Manifest
 from sarstream.errors import BadInput, SarstreamError
-from sarstream.formats import Scale, phoenix
+from sarstream.formats import phoenix
 from sarstream.labels import clean_label
 
-# A file named like an image that cannot be read is a failure. Any other is a stray.
+# An unreadable file with one of these endings is a failure. Any other is only skipped.
 IMAGE_ENDINGS = {ending for known in formats.FORMATS for ending in known.extensions} | {
     *(".gif", ".webp", ".jp2", ".heic", ".avif", ".pgm", ".ppm", ".npz", ".h5")
 }
 PHOENIX_ENDING = re.compile(r"\.\d{3}")
-SIDECARS = (".ovr", ".msk")  # GDAL's overviews and masks, which are TIFF files too
+SIDECARS = (".ovr", ".msk")  # GDAL's overviews and masks, which are TIFF files too.
 HIDDEN = (".", "__MACOSX", "@eaDir", "$RECYCLE.BIN")
-
-Omission = tuple[Path | str, str]  # what was left out, and why
-
-
-class Entry(NamedTuple):
-    path: Path
-    label: str | None
-    scale: Scale | None = None  # from the manifest
-
-
-@dataclass
-class Found:
-    chips: list[Entry] = field(default_factory=list)
-    skipped: list[Omission] = field(default_factory=list)  # not chips, so no harm done
-    failed: list[Omission] = field(default_factory=list)  # chips, probably, that cannot be used
 
 
 def find(
@@ -46,8 +31,8 @@ def find(
     split: str | None = None,
     *,
     labelled: bool = True,
-) -> Found:
-    """Return the chips in files and folders, or those that a manifest alone lists.
+) -> FoundChips:
+    """Return the chips in files and folders, or with no paths, those that the manifest lists.
 
     A chip's label is `label` or the manifest's, else its Phoenix header's, else its folder's.
     """
@@ -55,7 +40,7 @@ def find(
         raise BadInput("Both --label and --manifest were given. Give one of them.")
     label = None if label is None else clean_label(label)
     table = None if manifest is None else Manifest(manifest)
-    roots, found = list(paths), Found()
+    roots, found = list(paths), FoundChips()
     if not roots and table is None:
         raise BadInput("No chips were named. Name files or folders, or give --manifest.")
     if split is not None:
@@ -66,11 +51,11 @@ def find(
     for path, place in places.items():
         try:
             if not labelled:
-                entry = Entry(path, None)
+                entry = ChipFile(path, None)
             elif path in listed:
-                entry = Entry(path, *listed[path].values())
+                entry = ChipFile(path, *listed[path].values())
             else:
-                entry = Entry(path, label or place.header or _folder_label(place, table))
+                entry = ChipFile(path, label or place.header or _folder_label(place, table))
             found.chips.append(entry)
         except BadInput as error:
             found.failed.append((path, str(error)))
@@ -78,11 +63,11 @@ def find(
 
 
 class _Place(NamedTuple):
-    """What a chip's surroundings say of its class."""
+    """What a chip's header and folder say about its class."""
 
     header: str | None
     folder: str | BadInput
-    loose: bool  # directly in a folder that was named, rather than in a class folder below it
+    loose: bool  # True if it is directly in a folder that was named, and not in a class folder.
 
 
 def _folder_label(place: _Place, table: Manifest | None) -> str:
@@ -93,7 +78,7 @@ def _folder_label(place: _Place, table: Manifest | None) -> str:
     return clean_label(place.folder)
 
 
-def _select(roots: Sequence[Path], split: str, found: Found) -> dict[Path, _Place]:
+def _select(roots: Sequence[Path], split: str, found: FoundChips) -> dict[Path, _Place]:
     """Take one of MSTAR's splits, which may be spread over several of the folders."""
     absent = {root: mstar.absent(root, split) for root in roots}
     wanted = mstar.SPLITS.get(split, ())
@@ -110,7 +95,7 @@ def _select(roots: Sequence[Path], split: str, found: Found) -> dict[Path, _Plac
     return places
 
 
-def _search(roots: Sequence[Path], found: Found, ask: bool) -> dict[Path, _Place]:
+def _search(roots: Sequence[Path], found: FoundChips, ask: bool) -> dict[Path, _Place]:
     places: dict[Path, _Place] = {}
     seen: set[str] = set()
     for root in roots:
@@ -144,8 +129,8 @@ def _name(home: Path | None) -> str | BadInput:
     return Path(os.path.abspath(home)).name  # noqa: PTH100 (a link's own name is the label)
 
 
-def _walk(root: Path, found: Found) -> Iterator[Path]:
-    """Yield the visible files in order, following links but never in a circle."""
+def _walk(root: Path, found: FoundChips) -> Iterator[Path]:
+    """Yield the visible files in order, following links but never in a loop."""
 
     def unreadable(error: OSError) -> None:
         found.failed.append((error.filename, f"It cannot be read: {error.strerror}."))
@@ -167,8 +152,8 @@ def _walk(root: Path, found: Found) -> Iterator[Path]:
         yield from (here / name for name in sorted(set(files) - hidden))
 
 
-def _inspect(path: Path, headers: dict[Path, str | None], found: Found, named: bool) -> None:
-    """Note a file as a chip with its header's label, as a stray, or as a failure."""
+def _inspect(path: Path, headers: dict[Path, str | None], found: FoundChips, named: bool) -> None:
+    """Record a file as a chip with its header's label, or as skipped, or as failed."""
     ending = path.suffix.lower()
     try:
         head = _head(path)
@@ -176,7 +161,7 @@ def _inspect(path: Path, headers: dict[Path, str | None], found: Found, named: b
         if kind and (named or ending not in SIDECARS):
             headers[path] = phoenix.read_label(head) if kind.module == "phoenix" else None
         elif named or ending in IMAGE_ENDINGS or PHOENIX_ENDING.fullmatch(ending):
-            formats.decode(head)  # which names the cause
+            formats.decode(head)  # It raises an error that names the cause.
         else:
             found.skipped.append((path, "It is not a chip."))
     except OSError as error:
@@ -187,12 +172,12 @@ def _inspect(path: Path, headers: dict[Path, str | None], found: Found, named: b
 
 def _head(path: Path) -> bytes:
     if path.exists() and not path.is_file():
-        return b"?"  # Opening a pipe would wait for ever.
+        return b"?"  # Opening a pipe would wait forever.
     with path.open("rb") as file:
         return file.read(phoenix.MAX_HEADER_BYTES)
 
 
-def _drop_previews(headers: dict[Path, str | None], found: Found) -> None:
+def _drop_previews(headers: dict[Path, str | None], found: FoundChips) -> None:
     """MSTAR's CDs keep a picture of each Phoenix chip beside it."""
     raw = {
         path for path, label in headers.items() if label and PHOENIX_ENDING.fullmatch(path.suffix)

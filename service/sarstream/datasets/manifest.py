@@ -1,4 +1,4 @@
-"""A table of files and labels, as a spreadsheet saves it."""
+"""Read a table of files and labels, in the forms that spreadsheets save."""
 
 import csv
 import io
@@ -11,22 +11,22 @@ from typing import NamedTuple, cast, get_args
 
 from charset_normalizer import from_bytes
 
+from sarstream.datasets.found import Omission
 from sarstream.errors import BadInput
-from sarstream.formats import Scale
 from sarstream.labels import class_key, clean_label
+from sarstream.records import Scale
 
-# Headings without case, spaces or punctuation; where several are present, the first listed wins.
+# Headings, without case, spaces or punctuation. If several are present, the first here is used.
 FILE = (
     *("path", "filepath", "imagepath", "file", "filename", "imagename", "image", "chip"),
     *("imageid", "name", "id"),
 )
 LABEL = ("label", "labels", "classname", "class", "category", "target", "targettype", "type")
 FILE_NAME = re.compile(r"[^\n]+\.\w{2,7}")
-FORMULA_GUARD = re.compile(r"^'(?=\s*[=+@-])")  # what `classify` and `export` put before a formula
-Omissions = list[tuple[Path | str, str]]
+FORMULA_GUARD = re.compile(r"^'(?=\s*[=+@-])")  # `classify` and `export` put it before a formula.
 
 
-class Row(NamedTuple):
+class ManifestRow(NamedTuple):
     where: str
     file: str
     label: str
@@ -58,14 +58,18 @@ class Manifest:
         return [path for row in self.rows if (path := self._locate(row.file, []))]
 
     def match(
-        self, chips: Iterable[Path], roots: Sequence[Path], skipped: Omissions, failed: Omissions
-    ) -> dict[Path, Row]:
+        self,
+        chips: Iterable[Path],
+        roots: Sequence[Path],
+        skipped: list[Omission],
+        failed: list[Omission],
+    ) -> dict[Path, ManifestRow]:
         """Return each chip's row, and note the rows that name no chip."""
         exact = {_absolute(path): path for path in chips}
         endings = _by_ending(exact)
         folders = [root for root in roots if root.is_dir()]
-        unread = {_absolute(path) for path, _ in failed}
-        listed: dict[Path, Row] = {}
+        unread = {_absolute(path) for path, _ in failed if path}
+        listed: dict[Path, ManifestRow] = {}
         for row in self.rows:
             if located := self._locate(row.file, folders):
                 paths = [exact[key]] if (key := _absolute(located)) in exact else []
@@ -107,13 +111,13 @@ def _by_ending(chips: dict[str, Path]) -> dict[tuple[str, ...], list[Path]]:
 
 
 def _search(file: str, endings: dict[tuple[str, ...], list[Path]]) -> list[Path]:
-    """A path from another machine matches by its tail, down to the last folder and the name."""
+    """Find a listed file. An absolute path from another machine may match by its last parts."""
     parts = _parts(file)
     starts = range(len(parts) - 1) if PureWindowsPath(file).anchor else [0]
     return next((endings[parts[start:]] for start in starts if parts[start:] in endings), [])
 
 
-def _rows(path: Path, text: str) -> Iterator[Row]:
+def _rows(path: Path, text: str) -> Iterator[ManifestRow]:
     tables = [_table(text, delimiter) for delimiter in ",;\t|"]
     tables.sort(key=lambda table: -sum(len(cells) > 1 for _, cells in table))
     for find_columns in (_by_heading, _by_content):
@@ -128,7 +132,7 @@ def _rows(path: Path, text: str) -> Iterator[Row]:
 
 
 Table = list[tuple[int, list[str]]]
-Columns = tuple[int, int, int | None]  # file, label and scale
+Columns = tuple[int, int, int | None]  # The columns of the file, the label and the scale.
 
 
 def _table(text: str, delimiter: str) -> Table:
@@ -166,10 +170,10 @@ def _by_content(cells: list[str], rest: Table) -> Columns | None:
 
 def _read(
     path: Path, table: Table, columns: Columns, top: list[str], headed: bool
-) -> Iterator[Row]:
+) -> Iterator[ManifestRow]:
     for line, cells in table:
         if headed and cells == top:
-            continue  # the heading again, where two manifests were joined
+            continue  # The heading is repeated where two manifests were joined.
         file, label, scale = (
             FORMULA_GUARD.sub("", cells[k]) if k is not None and k < len(cells) else ""
             for k in columns
@@ -177,4 +181,4 @@ def _read(
         fault = None
         if any(cells[len(top) :]) or "\n" in file + label:
             fault = "does not fit the columns. Check its quotes and separators."
-        yield Row(f"{path} line {line}", file, label, scale.lower(), fault)
+        yield ManifestRow(f"{path} line {line}", file, label, scale.lower(), fault)

@@ -1,4 +1,4 @@
-"""MSTAR's folder layout, and the splits that the literature draws from it.
+"""MSTAR's folder layout, and the splits that published papers use.
 
 A chip's path states what it shows: `.../17_DEG/COL2/SCENE1/2S1/` or `.../17_DEG/T72/SN_132/`.
 Splits select by vehicle, depression and scene, so a fuller download gives the same chips.
@@ -17,7 +17,7 @@ class SeveralRenderings(BadInput):
     """A folder that holds the same chips more than once, as JPEG and as raw files for example."""
 
 
-class View(NamedTuple):
+class VehicleView(NamedTuple):
     """One vehicle, seen from one depression angle in one scene."""
 
     label: str
@@ -29,9 +29,11 @@ class View(NamedTuple):
         return f"{self.label} {self.serial}".strip() + f" at {self.depression}°"
 
 
-def _views(vehicles: str, *depressions: int) -> tuple[View, ...]:
+def _views(vehicles: str, *depressions: int) -> tuple[VehicleView, ...]:
     named = [vehicle.partition("/") for vehicle in vehicles.split()]
-    return tuple(View(label, serial, angle) for label, _, serial in named for angle in depressions)
+    return tuple(
+        VehicleView(label, serial, angle) for label, _, serial in named for angle in depressions
+    )
 
 
 _KNOWN = "BMP2/9563 BTR70/C71 T72/132 BTR_60 BRDM_2 T62 ZSU_23_4"
@@ -39,7 +41,7 @@ _TEN = f"{_KNOWN} 2S1 D7 ZIL131"
 _VARIANTS = "BMP2/9566 BMP2/C21 T72/812"
 _EOC1 = "2S1 BRDM_2 ZSU_23_4 T72/A64"
 
-SPLITS: dict[str, tuple[View, ...]] = {
+SPLITS: dict[str, tuple[VehicleView, ...]] = {
     "train": _views(_TEN, 17),
     "validation": _views(_VARIANTS, 17),
     "standard": _views(_TEN, 15),
@@ -63,7 +65,7 @@ def training_split(test_split: str | None) -> str:
     return own if (own := f"{test_split}-train") in SPLITS else "train"
 
 
-def identify(folder: Path) -> View | None:
+def identify(folder: Path) -> VehicleView | None:
     """Return what a folder's chips show, if it is one of MSTAR's chip folders."""
     path = os.path.abspath(folder).replace(os.sep, "/").upper() + "/"  # noqa: PTH100
     place = _PLACE.search(path)
@@ -75,7 +77,7 @@ def identify(folder: Path) -> View | None:
         name, serial = "T72", name
     if name not in _SERIALS:
         return None
-    return View(name, serial or _SERIALS[name], int(depression), int(scene or 1))
+    return VehicleView(name, serial or _SERIALS[name], int(depression), int(scene or 1))
 
 
 def chip_name(path: Path) -> str:
@@ -93,7 +95,7 @@ def is_layout(root: Path) -> bool:
 def select(root: Path, split: str) -> list[tuple[Path, str]]:
     """Return a split's chips and their labels, by vehicle and then in the order they were taken.
 
-    A folder with only some of the split's vehicles gives those: `absent` names the others.
+    A folder may hold only some of the split's vehicles. `absent` lists the others.
     """
     found = _gather(root, split)
     chips = [
@@ -107,7 +109,7 @@ def select(root: Path, split: str) -> list[tuple[Path, str]]:
     return chips
 
 
-def absent(root: Path, split: str) -> list[View]:
+def absent(root: Path, split: str) -> list[VehicleView]:
     """Return the parts of a split that `root` lacks."""
     return [view for view, paths in _gather(root, split).items() if not paths]
 
@@ -125,10 +127,10 @@ def renderings(root: Path) -> list[Path]:
     return [root]
 
 
-def _gather(root: Path, split: str) -> dict[View, dict[str, Path]]:
+def _gather(root: Path, split: str) -> dict[VehicleView, dict[str, Path]]:
     if split not in SPLITS:
         raise BadInput(f"MSTAR has no split {split!r}. Choose one of: {', '.join(SPLITS)}.")
-    found: dict[View, dict[str, Path]] = {view: {} for view in SPLITS[split]}
+    found: dict[VehicleView, dict[str, Path]] = {view: {} for view in SPLITS[split]}
     for folder, view, names in _folders(root):
         for name in names if view in found else ():
             path = folder / name
@@ -138,7 +140,7 @@ def _gather(root: Path, split: str) -> dict[View, dict[str, Path]]:
     return found
 
 
-def _folders(root: Path) -> Iterator[tuple[Path, View, list[str]]]:
+def _folders(root: Path) -> Iterator[tuple[Path, VehicleView, list[str]]]:
     """Yield each chip folder, its view and its chips. The CDs keep a preview beside each chip."""
     for parent, folders, files in os.walk(root, followlinks=True):
         folder = Path(parent)

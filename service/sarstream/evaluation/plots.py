@@ -105,7 +105,7 @@ def _font(character: str) -> str | None:
 
 
 def _legible(name: str) -> str:
-    """Spell out the characters that no font can draw, and shorten a long name."""
+    """Escape the characters that no font can draw, and shorten a long name."""
     name = "".join(c if _font(c) else ascii(c)[1:-1] for c in name)
     half = LONGEST_NAME // 2
     return name if len(name) <= LONGEST_NAME else f"{name[:half]}…{name[1 - half :]}"

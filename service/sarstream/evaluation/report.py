@@ -1,4 +1,4 @@
-"""One run's findings, in a folder: `report.md` to read, `report.json` for programs, and plots."""
+"""One run's results, in a folder: `report.md` to read, `report.json` for programs, and plots."""
 
 import json
 import re
@@ -17,7 +17,7 @@ from rich.text import Text
 
 from sarstream.errors import BadInput
 from sarstream.evaluation import plots
-from sarstream.text import plain
+from sarstream.text import printable
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ def accuracy_by_class(truth: ArrayLike, predicted: ArrayLike) -> dict[str, float
 
 
 class Report:
-    """Each finding has a `name`, which is its key in `report.json` and its plot's file name.
+    """Each result has a `name`, which is its key in `report.json` and its plot's file name.
 
     Tables and notes also go to `console`, as they come.
     """
@@ -72,25 +72,25 @@ class Report:
                 f"Cannot write reports to {folder}: {error.strerror}. Name another with --out."
             ) from error
         self.folder = folder
-        self.findings: dict[str, Any] = {}
+        self.results: dict[str, Any] = {}
         self._console = console or Console(quiet=True)
         self._blocks = [f"# {_markdown(title)}"]
 
     def record(self, name: str, value: Any) -> None:
         """Keep a value for `report.json` alone."""
-        self.findings[name] = value
+        self.results[name] = value
 
     def note(self, text: str) -> None:
-        self.findings.setdefault("notes", []).append(text)
+        self.results.setdefault("notes", []).append(text)
         self._blocks.append(_markdown(text))
-        self._console.print(Text(plain(text)), soft_wrap=True)
+        self._console.print(Text(printable(text)), soft_wrap=True)
 
     def table(
         self, name: str, title: str, header: Sequence[str], rows: Iterable[Sequence[Cell]]
     ) -> None:
         """Add a table whose first column names its rows."""
         rows = list(rows)
-        self.findings[name] = {
+        self.results[name] = {
             str(row[0]): dict(zip(header[1:], row[1:], strict=True)) for row in rows
         }
         texts = [[_text(cell) for cell in row] for row in (header, *rows)]
@@ -117,12 +117,12 @@ class Report:
         log: str = "",
     ) -> None:
         """Plot series shaped (len(x),) or (runs, len(x)). `log` is "x", "y" or "xy"."""
-        self.findings[name] = {"x": x, "series": series}
+        self.results[name] = {"x": x, "series": series}
         path = self._picture(name, title)
         plots.lines(path, title, x, series, xlabel=xlabel, ylabel=ylabel, log=log)
 
     def bars(self, name: str, title: str, values: Mapping[str, float], *, xlabel: str) -> None:
-        self.findings[name] = values
+        self.results[name] = values
         plots.bars(self._picture(name, title), title, values, xlabel=xlabel)
 
     def confusion(self, name: str, title: str, truth: ArrayLike, predicted: ArrayLike) -> None:
@@ -131,12 +131,12 @@ class Report:
         rows, columns = np.unique(truth), np.union1d(truth, predicted)
         counts = np.zeros((len(rows), len(columns)), np.int64)
         np.add.at(counts, (rows.searchsorted(truth), columns.searchsorted(predicted)), 1)
-        self.findings[name] = {"true": rows, "predicted": columns, "counts": counts}
+        self.results[name] = {"true": rows, "predicted": columns, "counts": counts}
         plots.matrix(self._picture(name, title), title, counts, rows.tolist(), columns.tolist())
 
     def save(self) -> None:
-        findings = json.dumps(self.findings, default=_jsonable, ensure_ascii=False, indent=1)
-        for name, text in ("json", findings), ("md", "\n\n".join(self._blocks)):
+        results = json.dumps(self.results, default=_jsonable, ensure_ascii=False, indent=1)
+        for name, text in ("json", results), ("md", "\n\n".join(self._blocks)):
             (self.folder / f"report.{name}").write_text(f"{text}\n", "utf-8", "backslashreplace")
 
     def _picture(self, name: str, title: str) -> Path:
@@ -147,11 +147,11 @@ class Report:
 def _text(cell: Cell) -> str:
     if cell is None:
         return ""
-    return f"{cell:.2f}" if isinstance(cell, float) else plain(cell)
+    return f"{cell:.2f}" if isinstance(cell, float) else printable(cell)
 
 
 def _markdown(text: str) -> str:
-    return re.sub(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", plain(text))
+    return re.sub(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", printable(text))
 
 
 def _jsonable(value: Any) -> Any:

@@ -2,86 +2,63 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from sarstream.datasets.batches import Loaded
-from sarstream.datasets.folders import Omission
 from sarstream.errors import BadInput
-from sarstream.evaluation.duplicates import Image, find_copies
+from sarstream.evaluation.duplicates import find_duplicates
 from sarstream.evaluation.experiments import measures
 from sarstream.evaluation.experiments.trials import Answers, answer
 from sarstream.evaluation.report import Report, accuracy_by_class
 from sarstream.evaluation.stream import stream
 from sarstream.formats import Chip
 from sarstream.labels import class_key
+from sarstream.records import Upload
 from sarstream.runtime.model import Model
 from sarstream.runtime.presets import Preset
-from sarstream.spacing import check_spacing
 
 CURVE_POINTS = 8
 
-Read = tuple[Loaded, Chip]
+LabelledChip = tuple[Upload, Chip]
 
 
-def train(preset: Preset, chips: Sequence[Read]) -> Iterator[Model]:
-    """Learn the chips in a random order, and yield models of ever more of them."""
-    labels = _spelt(chips, ())
+def train(preset: Preset, chips: Sequence[LabelledChip]) -> Iterator[Model]:
+    """Learn the chips in a random order, and yield models that have learned more and more."""
+    labels = _labels(chips, ())
     if len(set(labels)) < 2:
         raise BadInput("Training needs chips of two classes or more. Give each class a folder.")
     order = np.random.default_rng(0).permutation(len(chips))
     ends = np.geomspace(min(2 * len(set(labels)), len(chips)), len(chips), CURVE_POINTS)
     batches = np.split(order, np.unique(ends.round().astype(int))[:-1])
-    return stream(preset, [chip.pixels for _, chip in chips], labels, batches)
+    # Spacing was checked in the files' order. After a shuffle, another chip would come first.
+    return stream(preset, [replace(chip, spacing=None) for _, chip in chips], labels, batches)
 
 
-def fair_tests(
-    report: Report, tests: Sequence[Read], training: Iterable[Read], failed: list[Omission]
-) -> list[Read]:
-    """Leave out the test chips that copy a training chip, or that have another pixel spacing."""
-    spacings = []
-
-    def pixels() -> Iterator[tuple[str, Image]]:
-        for file, chip in training:
-            spacings.append(chip.spacing)
-            yield file.name, chip.pixels
-
-    copies = find_copies([chip.pixels for _, chip in tests], pixels())
-    report.record("copies", {tests[index][0].name: name for index, name in copies.items()})
-    if len(copies) == len(tests):
+def without_duplicates(
+    report: Report, tests: Sequence[LabelledChip], training: Iterable[LabelledChip]
+) -> list[LabelledChip]:
+    """Leave out the test chips that are duplicates of training chips, and report them."""
+    named = ((str(upload["name"]), chip.pixels) for upload, chip in training)
+    duplicates = find_duplicates([chip.pixels for _, chip in tests], named)
+    report.record("copies", {tests[index][0]["name"]: name for index, name in duplicates.items()})
+    if len(duplicates) == len(tests):
         raise BadInput(
-            f"All {len(tests):,} test chips are copies of training chips. "
+            f"All {len(tests):,} test chips are duplicates of training chips. "
             "Test on chips that the model has not learned."
         )
     report.note(
-        f"Left out {len(copies):,} of {len(tests):,} test chips as copies of training chips."
-        + " report.json names them." * bool(copies)
+        f"Left out {len(duplicates):,} of {len(tests):,} test chips as duplicates of learned chips."
+        + " report.json names them." * bool(duplicates)
     )
-    fresh = [test for index, test in enumerate(tests) if index not in copies]
-    return one_spacing(fresh, failed, next(filter(None, spacings), None))
+    return [test for index, test in enumerate(tests) if index not in duplicates]
 
 
-def one_spacing(
-    chips: Sequence[Read], failed: list[Omission], spacing: tuple[float, float] | None = None
-) -> list[Read]:
-    """Keep the chips that the service would take: those of `spacing`, or of the first stated."""
-    kept = []
-    for file, chip in chips:
-        try:
-            check_spacing(chip.spacing, spacing := spacing or chip.spacing)
-            kept.append((file, chip))
-        except BadInput as error:
-            failed.append((file.name, str(error)))
-    if not kept:
-        raise BadInput("No usable chips were found. See the causes above.")
-    return kept
-
-
-def score(report: Report, models: Sequence[Model], tests: Sequence[Read]) -> None:
+def score(report: Report, models: Sequence[Model], tests: Sequence[LabelledChip]) -> None:
     """Report on the last of the models, and draw the learning curve through all of them."""
-    names = [file.name for file, _ in tests]
-    vectors = models[-1].describe([chip.pixels for _, chip in tests])
-    curve = [answer(model, vectors, _spelt(tests, model.classes), names) for model in models]
+    names = [str(upload["name"]) for upload, _ in tests]
+    vectors = models[-1].features.transform([chip.pixels for _, chip in tests])
+    curve = [answer(model, vectors, _labels(tests, model.classes), names) for model in models]
     answers = curve[-1]
 
     by_class = accuracy_by_class(answers.truth, answers.predicted)
@@ -133,7 +110,7 @@ def _summarise(report: Report, answers: Answers) -> None:
             "Accuracy on the others is {accuracy_on_learned:.2f}%. "
             "Novelty tells the two apart with an AUROC of {auroc:.3f}.".format_map(figures)
         )
-    report.findings |= figures
+    report.results |= figures
     wrong = answers.truth != answers.predicted
     columns = answers.names, answers.truth, answers.predicted, answers.confidence.round(4)
     rows = zip(*(column[wrong].tolist() for column in columns), strict=True)
@@ -145,8 +122,8 @@ def _flagged(answers: Answers, label: str) -> float:
     return measures.flagged(answers, answers.truth == label)
 
 
-def _spelt(chips: Sequence[Read], classes: Iterable[str]) -> list[str]:
-    """Return the chips' labels, each as `classes` spell it, or else as it was first spelt."""
+def _labels(chips: Sequence[LabelledChip], classes: Iterable[str]) -> list[str]:
+    """Return the chips' labels, each spelled as in `classes`, or else as it first appears."""
     spellings = {class_key(label): label for label in classes}
-    labels = [file.label or "" for file, _ in chips]
+    labels = [upload["label"] or "" for upload, _ in chips]
     return [spellings.setdefault(class_key(label), label) for label in labels]

@@ -31,7 +31,7 @@ class Shape:
     length: float
     width: float
     height: float
-    points: NDArray[np.float64]  # (SCATTERERS, 2): along and across
+    points: NDArray[np.float64]  # (SCATTERERS, 2): along the object and across it.
     strengths: NDArray[np.float64]
     facings: NDArray[np.float64]  # The pose at which each is brightest.
 
@@ -82,10 +82,36 @@ def render(shape: Shape, pose: float, size: int, rng: np.random.Generator) -> ND
 def simulate(
     per_class: int, *, classes: int = 5, seed: int = 0, size: int = 96, length: float = 32
 ) -> tuple[list[NDArray[np.float32]], list[str]]:
-    """Return shuffled chips and their labels, at random poses.
+    """Return simulated radar chips of vehicles at random headings, with their labels.
 
-    A class's shape and name depend on its index alone, so another seed gives a test set.
-    `length` is the objects' typical length in pixels: at `0.8 * size` they fill the chip.
+    A class's shape and name do not depend on the seed, so another seed gives a test set.
+
+    Parameters
+    ----------
+    per_class : int
+        The number of chips in each class.
+    classes : int, default=5
+        The number of classes.
+    seed : int, default=0
+        The seed of the headings, the speckle and the order.
+    size : int, default=96
+        The side of a chip, in pixels.
+    length : float, default=32
+        The objects' typical length in pixels. At `0.8 * size`, they fill the chip.
+
+    Returns
+    -------
+    chips : list of ndarray of shape (size, size)
+        Amplitudes as float32, in a random order.
+    labels : list of str
+        The class of each chip.
+
+    Examples
+    --------
+    >>> from sarstream import simulate
+    >>> chips, labels = simulate(10, classes=2)
+    >>> len(chips), chips[0].shape, sorted(set(labels))
+    (20, (96, 96), ['tank', 'truck'])
     """
     rng = np.random.default_rng(seed)
     shapes = [class_shape(index, length) for index in range(classes)]

@@ -11,7 +11,7 @@ Images = Sequence[NDArray[Any]] | NDArray[Any]
 Vectors = NDArray[np.float32]
 
 
-class Stateless(TransformerMixin, BaseEstimator):
+class StatelessTransformer(TransformerMixin, BaseEstimator):
     """Takes images of mixed sizes, and needs no `fit`."""
 
     def fit(self, images: Images, y: object = None) -> Self:

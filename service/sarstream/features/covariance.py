@@ -10,8 +10,8 @@ from pydantic import Field
 from scipy.linalg import block_diag
 
 from sarstream.errors import BadInput
-from sarstream.features.base import Images, Stateless, Vectors
-from sarstream.features.covariance_sets import SETS, Block
+from sarstream.features.base import Images, StatelessTransformer, Vectors
+from sarstream.features.covariance_sets import PIXEL_FEATURES, Block
 from sarstream.features.scale_space import Planes
 
 MIN_SIZE, MAX_SIZE = 16, 512
@@ -45,7 +45,7 @@ def _triangle(side: int) -> tuple[tuple[NDArray[np.intp], ...], NDArray[np.float
 
 @cache
 def _block_sizes(features: str) -> list[int]:
-    blocks = SETS[features](np.ones((1, MIN_SIZE, MIN_SIZE), np.float32))
+    blocks = PIXEL_FEATURES[features](np.ones((1, MIN_SIZE, MIN_SIZE), np.float32))
     return [len(block) for _, block in blocks]
 
 
@@ -60,7 +60,7 @@ def _resample(image: NDArray[Any], size: int) -> Planes:
     return scaled
 
 
-class CovarianceDescriptor(Stateless):
+class CovarianceDescriptor(StatelessTransformer):
     """Describes a grey or colour image by the covariances of its per-pixel features.
 
     The distance between two vectors is the log-Euclidean distance ‖log C₁ − log C₂‖. An image's
@@ -68,10 +68,24 @@ class CovarianceDescriptor(Stateless):
 
     Parameters
     ----------
-    features : "multiscale" (ours), "five" or "gabor" (both from Sun et al., 2018).
-    size : images are resampled to about `size` × `size` pixels.
-    means : whether the features' means count too.
-    floor : added to each eigenvalue, so that a flat image has a logarithm.
+    features : "multiscale", "five" or "gabor", default="multiscale"
+        The per-pixel features, which give vectors of 1,140, 21 and 231 numbers (with `means`).
+        "five" and "gabor" are from Sun et al. (2018).
+    size : int, default=128
+        Images are resampled to about `size` × `size` pixels.
+    means : bool, default=True
+        Whether the features' means are described too.
+    floor : float, default=1e-3
+        Added to each eigenvalue, so that the covariance of a flat image has a logarithm.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sarstream.features import CovarianceDescriptor
+    >>> rng = np.random.default_rng(0)
+    >>> grey, colour = rng.random((40, 32)), rng.random((64, 64, 3))
+    >>> CovarianceDescriptor().transform([grey, colour]).shape
+    (2, 1140)
     """
 
     def __init__(
@@ -87,15 +101,15 @@ class CovarianceDescriptor(Stateless):
         self.floor = floor
 
     def transform(self, images: Images) -> Vectors:
-        """Return the upper triangles of each image's log-covariances, end to end."""
+        """Map n images, (H, W) or (H, W, 3), to the upper triangles of their log-covariances."""
         length = sum(side * (side + 1) // 2 for side in self._sides())
         vectors = np.empty((len(images), length), np.float32)
         for vector, image in zip(vectors, images, strict=True):
             vector[:] = self._describe(np.asarray(image))
         return vectors
 
-    def copies(self, image: NDArray[Any], count: int | None = None) -> Vectors:
-        """Return no further views: a shift or a turn barely moves a descriptor."""
+    def augment(self, image: NDArray[Any], count: int | None = None) -> Vectors:
+        """Return no augmentations: a shift or a rotation barely changes a descriptor."""
         return self.transform([])
 
     def picture(self, vector: Vectors) -> Vectors:
@@ -120,7 +134,7 @@ class CovarianceDescriptor(Stateless):
                 "Give H×W or H×W×3 pixels that are finite and not negative."
             )
         parts = []
-        for weight, block in SETS[self.features](_resample(image, self.size)):
+        for weight, block in PIXEL_FEATURES[self.features](_resample(image, self.size)):
             matrix = log_covariance(block, means=self.means, floor=self.floor)
             upper, weights = _triangle(len(matrix))
             parts.append(weight * weights * matrix[upper])

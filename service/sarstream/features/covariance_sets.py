@@ -42,9 +42,9 @@ def _gabor_bank(height: int, width: int) -> Planes:
 
 
 def multiscale(image: Planes) -> Blocks:
-    """Local shape, edge order, colour and layout. Only the last block sees a quarter turn.
+    """Local shape, edge order, colour and layout. A rotation by 90° changes only the last block.
 
-    Brightness is standardised, so the pedestal of a thermal image does not matter.
+    Brightness is standardised, so a constant offset, as in a thermal image, does not matter.
     """
     grey = image.mean(axis=0)
     grey = (grey - grey.mean()) / max(grey.std(), 1e-5)
@@ -63,7 +63,7 @@ def multiscale(image: Planes) -> Blocks:
 
 
 def _root(values: Planes) -> Planes:
-    """A signed square root, straight near 0. It keeps a few strong edges from ruling the rest."""
+    """A signed square root that is linear near 0. It stops a few strong edges from dominating."""
     return np.asarray(values / np.sqrt(abs(values) + 1e-3))
 
 
@@ -95,7 +95,7 @@ def _local_shape(d: Jet) -> Block:
 
 
 def _edge_order(d: Jet, sigma: float) -> Block:
-    """How dense, parallel and right-angled the edges within `sigma` are, and if this one agrees."""
+    """How dense, parallel and right-angled the nearby edges are, and how well each fits them."""
     strength, cos2, sin2 = _direction(d)
     harmonics = np.stack([cos2, sin2, cos2 * cos2 - sin2 * sin2, 2 * cos2 * sin2])
     density = smooth(strength, sigma)
@@ -133,7 +133,7 @@ def _layout(grey: Planes, jets: list[Jet]) -> tuple[Block, Block]:
     )
 
 
-SETS: dict[str, Callable[[Planes], Blocks]] = {
+PIXEL_FEATURES: dict[str, Callable[[Planes], Blocks]] = {
     "five": five,
     "gabor": gabor,
     "multiscale": multiscale,

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sarstream.features.base import Images, Stateless, Vectors
+from sarstream.features.base import Images, StatelessTransformer, Vectors
 
 
 def centre_crop(image: NDArray[Any], size: int) -> NDArray[Any]:
@@ -20,22 +20,36 @@ def centre_crop(image: NDArray[Any], size: int) -> NDArray[Any]:
     return window
 
 
-class CentreCrop(Stateless):
-    """The middle `size` × `size` pixels, scaled to unit length so that gain does not matter."""
+class CentreCrop(StatelessTransformer):
+    """Describes a chip by its middle pixels, scaled to unit length so that gain does not matter.
+
+    Parameters
+    ----------
+    size : int, default=64
+        The side of the crop, in pixels. A smaller chip is padded with zeros.
+
+    Examples
+    --------
+    >>> from sarstream import simulate
+    >>> from sarstream.features import CentreCrop
+    >>> images, _ = simulate(1, classes=3)
+    >>> CentreCrop(32).transform(images).shape
+    (3, 1024)
+    """
 
     def __init__(self, size: int = 64) -> None:
         self.size = size
 
     def transform(self, images: Images) -> Vectors:
-        """Return (n, size²) nonnegative vectors. A blank chip gives zeros."""
+        """Map n arrays (H, W) of any sizes to vectors (n, size²). A black chip gives zeros."""
         vectors = np.empty((len(images), self.size**2), np.float32)
         for vector, image in zip(vectors, images, strict=True):
             pixels = centre_crop(image, self.size).ravel().astype(np.float64)
             vector[:] = pixels / (np.linalg.norm(pixels) or 1.0)
         return vectors
 
-    def copies(self, image: NDArray[Any], count: int | None = None) -> Vectors:
-        """Return no further views: the paper trains on each chip once."""
+    def augment(self, image: NDArray[Any], count: int | None = None) -> Vectors:
+        """Return no augmentations: the paper trains on each chip once."""
         return self.transform([])
 
     def picture(self, vector: Vectors) -> Vectors:

@@ -9,16 +9,16 @@ from numpy.typing import NDArray
 
 Plane = NDArray[np.float32]
 
-# A kernel is called from Python, and its parts are compiled into it. Numba's cache watches only the
-# kernel's own file: after editing a part in another, touch that one.
+# A `compiled` function is called from Python, and `inlined` functions are compiled into it. Numba's
+# cache watches only the former's file, so touch that file after you edit an `inlined` function.
 _OPTIONS = {"error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz"}}
-kernel = njit(nogil=True, cache=True, **_OPTIONS)
-part = register_jitable(**_OPTIONS)
+compiled = njit(nogil=True, cache=True, **_OPTIONS)
+inlined = register_jitable(**_OPTIONS)
 
 
-@part
+@inlined
 def kth_largest(values: Plane, k: int) -> float:
-    """Select among nonnegative values by bisecting their bits, which sort as they do."""
+    """Return the k-th largest value, by bisection. Nonnegative floats sort as their bits do."""
     bits, found = values.ravel().view(np.int32), np.zeros(1, np.int32)
     for place in range(30, -1, -1):
         trial, count = np.int32(found[0] | 1 << place), np.int32(0)
@@ -29,7 +29,7 @@ def kth_largest(values: Plane, k: int) -> float:
     return float(found.view(np.float32)[0])
 
 
-@part
+@inlined
 def length(values: Plane) -> float:
     total = np.float32(0)
     for value in values.ravel():
@@ -37,7 +37,7 @@ def length(values: Plane) -> float:
     return math.sqrt(total)
 
 
-@part
+@inlined
 def resample(
     image: Plane, count: int, step: float, row: float, column: float, sigma: float
 ) -> Plane:
@@ -47,7 +47,7 @@ def resample(
     return samples
 
 
-@part
+@inlined
 def _sample_rows(image: Plane, count: int, step: float, centre: float, sigma: float) -> Plane:
     """Blend the rows into `count` new ones, and return those as columns. Outside is zero."""
     height, width = image.shape
@@ -66,15 +66,15 @@ def _sample_rows(image: Plane, count: int, step: float, centre: float, sigma: fl
     return result
 
 
-@kernel
-def warp(image: Plane, turn: float, stretch: float, mirror: bool) -> Plane:
-    """Mirror left to right, turn by degrees, then stretch down the rows, about the middle.
+@compiled
+def warp(image: Plane, angle: float, stretch: float, mirror: bool) -> Plane:
+    """Mirror left to right, rotate by degrees, then stretch down the rows, about the middle.
 
-    Each pixel is its nearest source, since interpolation would smooth the speckle.
+    Each pixel is copied from the nearest one, since interpolation would smooth the speckle.
     """
     height, width = image.shape
     # A long, narrow chip grows, so that its object's ends stay in view as it turns.
-    cos, sin = math.cos(turn * math.pi / 180), math.sin(turn * math.pi / 180)
+    cos, sin = math.cos(angle * math.pi / 180), math.sin(angle * math.pi / 180)
     rows = height + 2 * int(max(width - height, 0) * abs(sin) / 2)
     columns = width + 2 * int(max(height - width, 0) * abs(sin) / 2)
     result = np.zeros((rows, columns), np.float32)

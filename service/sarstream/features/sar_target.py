@@ -7,15 +7,15 @@ import math
 
 import numpy as np
 
-from sarstream.features.sar_sampling import Plane, kth_largest, part, resample
+from sarstream.features.sar_sampling import Plane, inlined, kth_largest, resample
 
 BLOCK = 4  # The search runs on means of BLOCK × BLOCK pixels, in which speckle is small.
 BRIGHT = 1.8  # A block this many times the clutter begins to count as object.
-REACH = 16.0  # Pixels: the least width of the bell under which the object is sought.
-OUTLINE = 12  # Cells a side, of 16 pixels each.
+MIN_SIGMA = 16.0  # The smallest σ, in pixels, of the Gaussian window that searches for the object.
+OUTLINE = 12  # The side of the outline, in cells of 16 pixels.
 
 
-@part
+@inlined
 def block_means(image: Plane) -> Plane:
     height, width = image.shape[0] // BLOCK, image.shape[1] // BLOCK
     means = np.zeros((max(height, 1), max(width, 1)), np.float32)
@@ -26,7 +26,7 @@ def block_means(image: Plane) -> Plane:
     return means
 
 
-@part
+@inlined
 def clutter_level(blocks: Plane) -> float:
     """Return the median of the blocks that hold data."""
     filled = 0
@@ -35,12 +35,12 @@ def clutter_level(blocks: Plane) -> float:
     if not filled:
         return 1.0
     median: float = kth_largest(blocks, (filled + 1) // 2)
-    # Where nothing stands out of the data, the data is the object, and its ground was masked out.
+    # If much of the chip is empty and the rest is evenly bright, the ground was masked out.
     masked = filled < 0.75 * blocks.size and kth_largest(blocks, 2) < BRIGHT * median
     return median / 6 if masked else median
 
 
-@part
+@inlined
 def brightness(blocks: Plane, least: float) -> Plane:
     """Return how surely each block is object: 0 at `least`, and 1 at half as much again."""
     bright = np.empty(blocks.shape, np.float32)
@@ -50,18 +50,18 @@ def brightness(blocks: Plane, least: float) -> Plane:
     return bright
 
 
-@part
+@inlined
 def locate(bright: Plane) -> tuple[float, float, float]:
     """Return the row, column and r.m.s. radius, in pixels, of the object nearest the middle.
 
-    This is mean shift under a bell that widens with what it covers. It follows a long hull to its
-    ends, and leaves out a neighbour that stands apart.
+    This is mean shift with a Gaussian window that widens to fit what it covers. So it reaches the
+    ends of a long ship, but leaves out a separate object nearby.
     """
     height, width = bright.shape
     lit = [(i, j) for i in range(height) for j in range(width) if bright[i, j] > 0]
     row, column, radius = (height - 1) / 2, (width - 1) / 2, 0.0
     for _ in range(8):
-        sigma = max(REACH / BLOCK, 1.5 * radius)
+        sigma = max(MIN_SIGMA / BLOCK, 1.5 * radius)
         mass, dy, dx, spread = 1e-6, 0.0, 0.0, 0.0
         for i, j in lit:
             squared = (i - row) ** 2 + (j - column) ** 2
@@ -78,9 +78,9 @@ def locate(bright: Plane) -> tuple[float, float, float]:
     return (row + 0.5) * BLOCK - 0.5, (column + 0.5) * BLOCK - 0.5, radius * BLOCK
 
 
-@part
+@inlined
 def cut(image: Plane, row: float, column: float, size: int, clutter: float) -> Plane:
-    """Return size × size pixels over the clutter. Beyond the chip and its data, they are 1."""
+    """Return size × size pixels, divided by the clutter. Where there is no data, they are 1."""
     window = np.ones((size, size), np.float32)
     top, left = math.floor(row + 1 - size / 2), math.floor(column + 1 - size / 2)
     level = np.float32(max(clutter, 1e-37))
@@ -94,7 +94,7 @@ def cut(image: Plane, row: float, column: float, size: int, clutter: float) -> P
     return window
 
 
-@part
+@inlined
 def _data_span(line: Plane) -> tuple[int, int]:
     """Zeros that run to a row's end mark no data. Zeros within it are dark pixels."""
     start, stop = 0, len(line)
@@ -105,7 +105,7 @@ def _data_span(line: Plane) -> tuple[int, int]:
     return start, stop
 
 
-@part
+@inlined
 def find_target(image: Plane, size: int) -> tuple[Plane, Plane]:
     """Return a size × size window on the object, and its outline at a scale that never changes.
 

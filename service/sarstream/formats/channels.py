@@ -6,7 +6,7 @@ from sarstream.errors import BadInput
 from sarstream.formats import nodata
 from sarstream.formats.raster import Array
 
-LUMA = np.array([0.299, 0.587, 0.114], np.float32)  # ITU-R BT.601, as in JPEG
+LUMA = np.array([0.299, 0.587, 0.114], np.float32)  # ITU-R BT.601, as in JPEG.
 
 
 def merge(values: Array, missing: Array | None, radar: bool) -> tuple[Array, Array | None]:
@@ -25,7 +25,7 @@ def merge(values: Array, missing: Array | None, radar: bool) -> tuple[Array, Arr
 
 
 def is_grey(values: Array) -> bool:
-    """Whether all bands are the same. One row tells most photographs from grey."""
+    """Tell whether all bands are equal. One row is tried first, which rules out most colour."""
     return all(
         np.array_equal(part[..., 0], part[..., band], equal_nan=values.dtype.kind in "fc")
         for part in (values[len(values) // 2], values)
@@ -37,7 +37,8 @@ def _luma(colours: Array) -> Array:
     grey: Array = colours @ LUMA
     if colours.dtype != np.uint8:
         return grey
-    # A colour map has at most 256 colours, and unlike a tint, some channel falls as it brightens.
+    # A colour map has at most 256 colours, and some channel falls as the colours get brighter.
+    # In a tinted grey image, none does.
     _, firsts = np.unique(colours @ np.array([1 << 16, 1 << 8, 1]), return_index=True)
     if len(firsts) <= 256:
         ramp = colours.reshape(-1, 3)[firsts[np.argsort(grey.ravel()[firsts])]]
@@ -50,7 +51,7 @@ def _luma(colours: Array) -> Array:
 
 
 def _complex(bands: Array) -> Array:
-    """Join two bands that swing about zero, as the real and imaginary parts of radar data do."""
+    """Join two bands as real and imaginary parts, if each is about as often negative as not."""
     below, above = (bands < 0).sum(axis=(0, 1)), (bands > 0).sum(axis=(0, 1))
     if (below <= above / 2).any() or (above <= below / 2).any():
         raise BadInput(

@@ -1,4 +1,4 @@
-"""What GeoTIFF's and GDAL's tags say of the pixels: no-data, packing, scale and spacing."""
+"""What GeoTIFF's and GDAL's tags say about the pixels: no-data, packing, scale and spacing."""
 
 import math
 import re
@@ -6,7 +6,9 @@ import re
 import numpy as np
 from tifffile import TiffPage
 
-from sarstream.formats.raster import Array, Scale, metres
+from sarstream.formats.raster import Array
+from sarstream.formats.spacing import parse_spacing
+from sarstream.records import Scale
 
 PIXEL_SCALE, TIEPOINT, TRANSFORMATION, GEO_KEYS = 33550, 33922, 34264, 34735
 GDAL_METADATA, GDAL_NODATA = 42112, 42113
@@ -23,14 +25,14 @@ SCALE_WORDS: dict[Scale, set[str]] = {
 }
 
 
-def marked(values: Array, page: TiffPage) -> Array | None:
+def no_data_mask(values: Array, page: TiffPage) -> Array | None:
     """Return where every band holds the file's no-data value."""
     text = page.tags.valueof(GDAL_NODATA)
     if not text:
         return None
     value = float(text.replace(",", "."))
     with np.errstate(all="ignore"):
-        # Writers round the largest floats when they spell them.
+        # The tag is text, in which writers round the largest floats.
         equal = (
             np.isclose(values, np.float64(value), 1e-5, 0) if abs(value) > 1e30 else values == value
         )
@@ -73,17 +75,17 @@ def spacing(page: TiffPage) -> tuple[float, float] | None:
     keys = dict(zip(directory[4::4], directory[7::4], strict=False))
     if keys.get(MODEL_TYPE) == GEOGRAPHIC:
         degree = math.radians(EARTH_RADIUS)
-        return metres(row * degree, column * degree * math.cos(math.radians(north)))
+        return parse_spacing(row * degree, column * degree * math.cos(math.radians(north)))
     if MODEL_TYPE not in keys and abs(row) == abs(column) == 1:
-        return None  # the identity, which stands for no georeferencing
+        return None  # The identity transform means that the image has no georeferencing.
     unit = METRES_IN.get(keys.get(LINEAR_UNITS, 9001), math.nan)
     if keys.get(PROJECTION) == WEB_MERCATOR:
         unit /= math.cosh(north / EARTH_RADIUS)
-    return metres(row * unit, column * unit)
+    return parse_spacing(row * unit, column * unit)
 
 
 def _items(page: TiffPage) -> dict[str, str]:
-    """Return GDAL's metadata, where the first band's wins. Only a band's own packing counts."""
+    """Return GDAL's metadata, preferring the first band's. Scale and offset must be a band's."""
     found = ITEM.findall(str(page.tags.valueof(GDAL_METADATA, "")))
     return {
         name.lower(): text

@@ -1,9 +1,11 @@
-"""JPEG. simplejpeg is the fastest decoder, and the only one that refuses every damaged scan."""
+"""JPEG, through simplejpeg, which refuses a damaged scan where other decoders fill it in.
 
-import io
+imagecodecs reads what simplejpeg cannot: 12-bit and lossless files, and those with harmless
+errors in their headers.
+"""
+
 import struct
 
-import numpy as np
 import simplejpeg
 
 from sarstream.formats.orientation import exif_orientation, upright
@@ -21,7 +23,7 @@ def read(data: bytes, radar: bool) -> Raster:
     kind, bits, rows, columns, bands = struct.unpack_from(">xBxxBHHB", data, start)
     check_size(rows, columns, radar, bands * (1 if bits <= 8 else 2))
     if bits != 8 or kind == LOSSLESS:
-        values = _deep(data)
+        values = _decode_leniently(data)
     else:
         try:
             grey = bands == 1 or (radar and bands == 3)
@@ -30,7 +32,7 @@ def read(data: bytes, radar: bool) -> Raster:
         except ValueError as error:
             if not _is_harmless(str(error)):
                 raise
-            values = _lenient(data)
+            values = _decode_leniently(data)
     return Raster(upright(values, exif_orientation(data, b"Exif\0\0", start)))
 
 
@@ -43,28 +45,25 @@ def _frame(data: bytes) -> int:
             break
         if data[at + 1] in FRAMES:
             return at
-        # Markers without a length are passed over as the decoder passes over them.
+        # Markers without a length are skipped, as the decoder skips them.
         bare = data[at + 1] in (0x00, 0x01, 0xFF) or 0xD0 <= data[at + 1] <= 0xD9
         at += 1 if bare else 2 + (data[at + 2] << 8 | data[at + 3])
     raise ValueError("it has no frame header")
 
 
 def _is_harmless(warning: str) -> bool:
-    """Spare bytes are padding, unless they follow the scan and so may be pixels left unread."""
+    """Extra bytes are only padding, unless they follow the scan. Those may be unread pixels."""
     after_scan = "marker 0xd9" in warning or any(f"marker 0xd{k}" in warning for k in range(8))
     return not after_scan and any(known in warning for known in HARMLESS)
 
 
-def _lenient(data: bytes) -> Array:
-    from PIL.JpegImagePlugin import JpegImageFile
-
-    return np.asarray(JpegImageFile(io.BytesIO(data)).convert("RGB"))
-
-
-def _deep(data: bytes) -> Array:
-    """Decode 12-bit and lossless JPEG, whose decoder would pad a truncated file in silence."""
+def _decode_leniently(data: bytes) -> Array:
     import imagecodecs
 
+    # This decoder would fill in the rest of a truncated file without an error.
     if data.rfind(b"\xff\xd9") < data.rfind(b"\xff\xda"):
         raise ValueError("it has no end marker")
-    return imagecodecs.jpeg8_decode(data)
+    values = imagecodecs.jpeg8_decode(data)
+    if values.shape[2:] == (4,):  # CMYK, which JPEG stores inverted.
+        values = (values[..., :3] * (values[..., 3:] / 255)).round().astype(values.dtype)
+    return values

@@ -14,23 +14,24 @@ import imagecodecs
 import numpy as np
 
 from sarstream.errors import BadInput, TooLarge
-from sarstream.formats.raster import MIN_SIDE, Array, Raster, check_length, check_shape, metres
+from sarstream.formats.raster import MIN_SIDE, Array, Raster, check_length, check_shape
+from sarstream.formats.spacing import parse_spacing
 
 MATRIX, COMPRESSED = 14, 15
 NUMERIC_CLASSES = range(6, 16)
 COMPLEX_FLAG = 0x800
 TYPES = {1: "i1", 2: "u1", 3: "i2", 4: "u2", 5: "i4", 6: "u4", 7: "f4", 9: "f8", 12: "i8", 13: "u8"}
-HEAD_BYTES = 512  # enough for a variable's flags, shape and name
+HEAD_BYTES = 512  # Enough for a variable's flags, shape and name.
 MAX_VARIABLES = 1000
 
-# The names in the SAMPLE data set's files
+# The names of the variables in the SAMPLE data set's files.
 IMAGE = "complex_img"
 SPACING = "range_pixel_spacing", "xrange_pixel_spacing"
 
 
 class Variable(NamedTuple):
     shape: tuple[int, ...]
-    parts: int  # two if complex
+    parts: int  # 2 for a complex variable, and otherwise 1.
     packed: bool
     body: memoryview
 
@@ -48,7 +49,7 @@ def read(data: bytes, radar: bool) -> Raster:
         for name in SPACING
         if name in variables and variables[name].shape == (1, 1)
     ]
-    return Raster(_values(image, order), spacing=metres(*steps) if len(steps) == 2 else None)
+    return Raster(_values(image, order), spacing=parse_spacing(*steps) if len(steps) == 2 else None)
 
 
 def _image_name(variables: dict[str, Variable]) -> str:
@@ -91,7 +92,8 @@ def _values(variable: Variable, order: str) -> Array:
     matrix: bytes | memoryview = variable.body
     if variable.packed:
         most = HEAD_BYTES + 8 * variable.parts * math.prod(variable.shape)
-        matrix = memoryview(imagecodecs.deflate_decode(bytes(matrix), out=most))  # or it fails
+        # Decoding fails if the data is longer than its shape allows.
+        matrix = memoryview(imagecodecs.deflate_decode(bytes(matrix), out=most))
     numbers = [element for _, element in zip(range(5), _elements(matrix, order), strict=False)][3:]
     parts = [
         np.frombuffer(content, order + TYPES[kind]).reshape(variable.shape, order="F")

@@ -3,7 +3,8 @@
 import numpy as np
 
 from sarstream.errors import BadInput
-from sarstream.formats.raster import Array, Scale
+from sarstream.formats.raster import Array
+from sarstream.records import Scale
 
 FLOAT32_MAX = float(np.finfo(np.float32).max)
 FLOAT64_MAX = float(np.finfo(np.float64).max)
@@ -18,7 +19,7 @@ CORNER = 3
 
 
 def transparent(alpha: Array) -> Array | None:
-    """Return where alpha is zero. A channel of zeros alone is padding, and hides nothing."""
+    """Return where alpha is zero. A channel that is all zeros is only padding, so it is ignored."""
     clear: Array = alpha == 0
     return clear if clear.any() and not clear.all() else None
 
@@ -33,7 +34,7 @@ def find(
     """Return the H×W mask of no-data, if any, given the extremes of `values`."""
     if marked is None and low >= 0 and high < 9999 and scale != "db":
         return None
-    # Minus infinity is no gap in decibels, but the logarithm of no return.
+    # In decibels, minus infinity is a real measurement: the logarithm of zero.
     missing: Array = ~(values < np.inf) if scale == "db" else ~np.isfinite(values)
     if marked is not None:
         missing |= marked if values.ndim == 2 else marked[..., None]
@@ -61,7 +62,7 @@ def _is_filler(values: Array, known: Array, value: float, scale: Scale | None) -
     rest = values[known & (values != value)]
     if value < 0:
         return rest.size == 0 or bool(rest.min() > value / 2)
-    # The brightest pixel of a chip that was scaled to fit its type is 65535 too.
+    # 65535 may also be the real peak of a chip that was scaled to 16 bits, so more is needed.
     far = 1e6 * float(rest.max(initial=0)) < value and value >= 1e20
     return rest.size > 0 and (far or _fills_a_corner(values, value))
 
@@ -74,7 +75,7 @@ def _fills_a_corner(values: Array, value: float) -> bool:
 
 
 def fill(values: Array, missing: Array, scale: Scale | None, radar: bool) -> Array:
-    """Make no-data no return for radar, and otherwise the median, unless too little is left."""
+    """Replace no-data by zero for radar, or else by the median. Refuse if too little is left."""
     rows, columns = missing.shape
     middle = missing[rows // 3 : -(rows // 3), columns // 3 : -(columns // 3)]
     if missing.mean() > 0.75 or (radar and middle.mean() > 0.25):

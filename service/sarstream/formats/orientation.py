@@ -1,30 +1,30 @@
-"""The orientation tag of EXIF and TIFF, by which cameras store a picture on its side."""
+"""The orientation tag of EXIF and TIFF, which says that a picture is stored turned or mirrored."""
 
 import struct
 
+from PIL import ExifTags, Image
+
 from sarstream.formats.raster import Array
 
-ORIENTATION = 274
+ORIENTATION = ExifTags.Base.Orientation
+MAX_EXIF_BYTES = 65_536
 
 
-def exif_orientation(data: bytes, marker: bytes, within: int) -> int:
-    """Return the tag from the EXIF block that follows `marker`. Viewers pass over a damaged one."""
+def exif_orientation(data: bytes, marker: bytes, within: int) -> object:
+    """Return the tag from the EXIF block that follows `marker` in the first `within` bytes."""
     start = data.find(marker, 0, within)
     if start < 0:
-        return 1
-    exif = data[start + len(marker) : start + 65_536]
-    order = "<" if exif.startswith(b"II") else ">"
+        return None
+    exif = Image.Exif()
     try:
-        (table,) = struct.unpack_from(f"{order}I", exif, 4)
-        (count,) = struct.unpack_from(f"{order}H", exif, table)
-        tags = struct.iter_unpack(f"{order}H6xH2x", exif[table + 2 : table + 2 + 12 * count])
-        return int(dict(tags).get(ORIENTATION, 1))
-    except struct.error:
-        return 1
+        exif.load(data[start + len(marker) : start + MAX_EXIF_BYTES])
+        return exif.get(ORIENTATION)
+    except (SyntaxError, struct.error):  # Viewers ignore a damaged block too.
+        return None
 
 
 def upright(values: Array, orientation: object) -> Array:
-    """Turn an image as its orientation, 1 to 8, tells a viewer to."""
+    """Apply an orientation, 1 to 8. Pillow's own function cannot take complex or 16-bit colour."""
     if orientation in (5, 6, 7, 8):
         values = values.swapaxes(0, 1)
     if orientation in (2, 3, 6, 7):

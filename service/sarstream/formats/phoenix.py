@@ -6,7 +6,8 @@ import re
 import numpy as np
 
 from sarstream.errors import BadInput
-from sarstream.formats.raster import Raster, check_length, check_size, metres
+from sarstream.formats.raster import Raster, check_length, check_size
+from sarstream.formats.spacing import parse_spacing
 from sarstream.labels import clean_label
 
 MAX_HEADER_BYTES = 16_384
@@ -14,7 +15,7 @@ FIELD = re.compile(
     r"\n(PhoenixHeaderLength|native_header_length|Chip_MD5_CheckSum|NumberOf(?:Rows|Columns)"
     r"|TargetType|(?:Cross)?RangePixelSpacing) *=(.*)"
 )
-# Headers spell the classes otherwise than the folders on MSTAR's CDs do.
+# The headers' names for the classes, and the names of their folders on MSTAR's CDs.
 CLASSES = {
     "2s1_gun": "2S1",
     "bmp2_tank": "BMP2",
@@ -57,8 +58,10 @@ def read(data: bytes, radar: bool) -> Raster:
     return Raster(
         np.ndarray((rows, columns), ">f4", data, start),
         scale="amplitude",
-        certain=True,
-        spacing=metres(fields.get("RangePixelSpacing"), fields.get("CrossRangePixelSpacing")),
+        scale_is_fixed=True,
+        spacing=parse_spacing(
+            fields.get("RangePixelSpacing"), fields.get("CrossRangePixelSpacing")
+        ),
         label=_label(fields),
     )
 

@@ -1,18 +1,20 @@
-"""From the numbers that a file stores to the pixels that the features take."""
+"""Turn the numbers that a file stores into the pixels that the features take."""
 
 import numpy as np
 
 from sarstream.formats import channels, nodata
-from sarstream.formats.raster import MAX_SIDE, Array, Raster, Scale
+from sarstream.formats.raster import MAX_SIDE, Array, Raster
 from sarstream.formats.scale import to_amplitude
+from sarstream.records import Scale
 
 SAFE_PEAK = 2.0**30  # Squares and sums of pixels up to this, or its inverse, fit in float32.
 
 
 def to_pixels(raster: Raster, scale: Scale | None, radar: bool) -> Array:
     values, missing = raster.values, raster.missing
-    scale = raster.scale if raster.certain else scale or raster.scale
-    if (step := -(-max(values.shape) // (2 * MAX_SIDE))) > 1:  # before any wider copy is made
+    scale = raster.scale if raster.scale_is_fixed else scale or raster.scale
+    # Thin out a very large photograph first, before it is converted to a wider type.
+    if (step := -(-max(values.shape) // (2 * MAX_SIDE))) > 1:
         values, missing = (
             values[::step, ::step],
             None if missing is None else missing[::step, ::step],
@@ -24,10 +26,10 @@ def to_pixels(raster: Raster, scale: Scale | None, radar: bool) -> Array:
     if values.dtype == np.uint8 and missing is None and scale in (None, "amplitude"):
         return _shrink(values)
     with np.errstate(all="ignore"):
-        return _shrink(_measured(values, missing, scale, radar))
+        return _shrink(_amplitudes(values, missing, scale, radar))
 
 
-def _measured(values: Array, missing: Array | None, scale: Scale | None, radar: bool) -> Array:
+def _amplitudes(values: Array, missing: Array | None, scale: Scale | None, radar: bool) -> Array:
     """Return float32 amplitudes with no gaps, at a gain that cannot overflow."""
     if values.dtype.kind == "c":
         size = np.abs(values)

@@ -3,13 +3,12 @@
 import struct
 
 import imagecodecs
-import numpy as np
 
 from sarstream.formats import nodata
 from sarstream.formats.orientation import exif_orientation, upright
-from sarstream.formats.raster import Array, Raster, check_size
+from sarstream.formats.raster import Raster, check_size
 
-BANDS = {0: 1, 2: 3, 3: 3, 4: 2, 6: 4}  # by colour type
+BANDS = {0: 1, 2: 3, 3: 3, 4: 2, 6: 4}  # For each of PNG's colour types.
 
 
 def read(data: bytes, radar: bool) -> Raster:
@@ -19,13 +18,3 @@ def read(data: bytes, radar: bool) -> Raster:
     if values.ndim == 3 and values.shape[2] == 2:
         return Raster(values[..., 0], missing=nodata.transparent(values[..., 1]))
     return Raster(values)
-
-
-def write_preview(pixels: Array, radar: bool) -> bytes:
-    """Stretch the pixels to 8 bits. For radar, a square root brings out clutter and shadow."""
-    if radar or pixels.dtype != np.uint8:
-        shown = np.sqrt(np.maximum(pixels, 0), dtype=np.float32) if radar else pixels
-        low, high = shown.min(), np.quantile(shown, 0.999)
-        span = (high if high > low else shown.max()) - low
-        pixels = (np.clip((shown - low) / (span or 1), 0, 1) * 255).round().astype(np.uint8)
-    return bytes(imagecodecs.png_encode(np.ascontiguousarray(pixels)))

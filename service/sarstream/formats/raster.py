@@ -3,30 +3,30 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 from numpy.typing import NDArray
 
 from sarstream.errors import BadInput, TooLarge
+from sarstream.records import Scale
 
 Array = NDArray[Any]
-Scale = Literal["amplitude", "intensity", "db"]
 
 MIN_SIDE = 4
-MAX_SIDE = 1024  # of a radar chip; larger photographs are shrunk to it
-MAX_PIXELS = 50_000_000  # of a photograph
+MAX_SIDE = 1024  # A larger radar chip is refused, and a larger photograph is shrunk.
+MAX_PIXELS = 50_000_000  # In a photograph.
 MAX_DECODED_BYTES = 150_000_000
 MAX_ASPECT = 100
 
 
 @dataclass(slots=True)
 class Raster:
-    """A file's numbers as they are stored, and what the file says of them."""
+    """A file's numbers as they are stored, and what the file says about them."""
 
-    values: Array  # H×W, or H×W×C: grey, real and imaginary, RGB or RGBA
-    scale: Scale | None = None  # what the file's metadata claims
-    certain: bool = False  # whether the format allows no other scale
-    missing: Array | None = None  # H×W, true where the file marks no-data
+    values: Array  # H×W, or H×W×C for grey, real and imaginary parts, RGB or RGBA.
+    scale: Scale | None = None  # What the file's metadata says.
+    scale_is_fixed: bool = False  # True if the format allows no other scale.
+    missing: Array | None = None  # H×W, true where the file marks no-data.
     spacing: tuple[float, float] | None = None
     label: str | None = None
 
@@ -73,12 +73,3 @@ def check_length(data: bytes, needed: int) -> None:
             f"The file is truncated: it has {len(data):,} of {needed:,} bytes. "
             "Copy or save it again."
         )
-
-
-def metres(row: Any, column: Any) -> tuple[float, float] | None:
-    """Return a stated pixel spacing, or None where it is absent or a placeholder."""
-    try:
-        spacing = abs(float(row)), abs(float(column))
-    except (TypeError, ValueError):
-        return None
-    return spacing if all(0 < step < math.inf for step in spacing) else None

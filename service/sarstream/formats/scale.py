@@ -1,19 +1,20 @@
-"""Decibels and intensity: turning them into amplitude, and telling them from it."""
+"""Convert decibels and intensity to amplitude, and recognise them when no scale is stated."""
 
 import math
 
 import numpy as np
 
 from sarstream.errors import BadInput
-from sarstream.formats.raster import Array, Scale
+from sarstream.formats.raster import Array
+from sarstream.records import Scale
 
-STATE = "State the scale (?scale= or --scale): db, intensity or amplitude."
+STATE_THE_SCALE = "State the scale (?scale= or --scale): db, intensity or amplitude."
 
 # Two independent pixels of single-look speckle differ more than threefold with probability
 # 2/(1 + 3²) = 0.2 in amplitude, and 2/(1 + 3) = 0.5 in intensity. More looks lower both.
 SURELY_INTENSITY = 0.45
 PERHAPS_INTENSITY = 0.43
-LAG = 3  # pixels: past the reach of oversampling
+LAG = 3  # Pixels this far apart are independent, even in an oversampled image.
 FEWEST_PAIRS, ENOUGH_PAIRS = 800, 16_384
 
 
@@ -42,7 +43,7 @@ def _from_decibels(values: Array, low: float, high: float) -> Array:
 
 
 def _without_negatives(values: Array, low: float, high: float, scale: Scale | None) -> Array:
-    """Clip what rounding left below zero; given a scale, resampling and noise removal too."""
+    """Clip negatives that come from rounding or, if a scale is stated, from filtering."""
     clipped: Array = np.maximum(values, 0)
     if -low <= 1e-6 * high or (scale and (clipped - values).sum() < 0.1 * clipped.sum()):
         return clipped
@@ -52,11 +53,13 @@ def _without_negatives(values: Array, low: float, high: float, scale: Scale | No
             f"{cause}, which {scale} cannot be. If they are decibels, state the scale db; "
             "if they are no-data, make them NaN."
         )
-    raise BadInput(f"{cause}: they may be decibels, or no-data that should be NaN. {STATE}")
+    raise BadInput(
+        f"{cause}: they may be decibels, or no-data that should be NaN. {STATE_THE_SCALE}"
+    )
 
 
 def _scale_of_speckle(values: Array, low: float, high: float) -> Scale:
-    """Tell the scale from the speckle, where that is plain. Smooth images pass as amplitude."""
+    """Recognise the scale from single-look speckle. A smooth image is taken as amplitude."""
     step = max(1, values.size // ENOUGH_PAIRS)
     a, b = values[LAG::step], values[:-LAG:step]
     steep, pairs = a > 3 * b, a.size
@@ -69,14 +72,18 @@ def _scale_of_speckle(values: Array, low: float, high: float) -> Scale:
     if rough > SURELY_INTENSITY:
         return "intensity"
     if rough > PERHAPS_INTENSITY:
-        raise BadInput(f"The speckle is rough for amplitude, so this may be intensity. {STATE}")
+        raise BadInput(
+            f"The speckle is rough for amplitude, so this may be intensity. {STATE_THE_SCALE}"
+        )
     if rough < 0.1 and 15 < high < 1000 and _looks_like_decibels(values):
-        raise BadInput(f"The pixels are spread like decibels, not like amplitude. {STATE}")
+        raise BadInput(
+            f"The pixels are spread like decibels, not like amplitude. {STATE_THE_SCALE}"
+        )
     return "amplitude"
 
 
 def _looks_like_decibels(values: Array) -> bool:
-    """In decibels, speckle has a median step of 4.8 at any gain, and its long tail is below."""
+    """In decibels, speckle has a median step of 4.8 at any gain, and deeper nulls than peaks."""
     if min(values.shape) <= 4 * LAG or (values == values.round()).all():
         return False
     inner, ends = slice(LAG, -LAG), (slice(-2 * LAG), slice(2 * LAG, None))

@@ -5,7 +5,8 @@ import io
 import numpy as np
 
 from sarstream.errors import BadInput
-from sarstream.formats.raster import Raster, check_length, check_size, metres
+from sarstream.formats.raster import Raster, check_length, check_size
+from sarstream.formats.spacing import parse_spacing
 
 # A pixel is two of these: real and imaginary parts, or an amplitude's index and a phase.
 PARTS = {"RE32F_IM32F": ">f4", "RE16I_IM16I": ">i2", "AMP8I_PHS8I": "u1"}
@@ -56,5 +57,7 @@ def read(data: bytes, radar: bool) -> Raster:
         values = np.array([table[index] for index in range(256)])[pairs[..., 0]]
     else:
         values = pairs[..., 0]
-    spacing = metres(*(xml.findtext(f"{{*}}Grid/{{*}}{axis}/{{*}}SS") for axis in ("Row", "Col")))
-    return Raster(values, scale="amplitude", certain=True, spacing=spacing)
+    spacing = parse_spacing(
+        *(xml.findtext(f"{{*}}Grid/{{*}}{axis}/{{*}}SS") for axis in ("Row", "Col"))
+    )
+    return Raster(values, scale="amplitude", scale_is_fixed=True, spacing=spacing)

@@ -16,12 +16,12 @@ MAX_PAGES = 32
 MAX_BANDS = 16
 MAX_TILE_BYTES = 32 << 20
 # tifffile unpacks these into a buffer of the size that the header states.
-STREAMS = {
+BYTE_CODECS = {
     COMPRESSION[name]
     for name in ("NONE", "LZW", "ADOBE_DEFLATE", "DEFLATE", "PACKBITS", "ZSTD", "LZMA")
 }
-# These state a size of their own in each tile, which libtiff holds to the header's.
-PICTURES = {
+# Each tile of these states its own size, so libtiff reads them: it checks that against the header.
+IMAGE_CODECS = {
     COMPRESSION[name] for name in ("JPEG", "WEBP", "LERC", "CCITTRLE", "CCITTFAX3", "CCITTFAX4")
 }
 ALPHAS = (EXTRASAMPLE.ASSOCALPHA,), (EXTRASAMPLE.UNASSALPHA,)
@@ -32,7 +32,7 @@ def read(data: bytes, radar: bool) -> Raster:
     with TiffFile(io.BytesIO(data), is_ome=False, is_lsm=False, is_ndpi=False) as file:
         page, mask = _pages(file)
         values = _values(page, data, radar)
-        missing = geotiff.marked(values, page)
+        missing = geotiff.no_data_mask(values, page)
         if mask is not None:
             missing = nodata.either(missing, _values(mask, data, radar)[..., 0] == 0)
         if values.shape[2] > 1 and page.extrasamples[-1:] in ALPHAS:
@@ -49,7 +49,7 @@ def read(data: bytes, radar: bool) -> Raster:
 
 
 def _pages(file: TiffFile) -> tuple[TiffPage, TiffPage | None]:
-    """Return the one image and its mask, passing over overviews and thumbnails."""
+    """Return the one image and its mask, skipping overviews and thumbnails."""
     pages = [page.aspage() for _, page in zip(range(MAX_PAGES), file.pages, strict=False)]
     if not pages:
         raise ValueError("it has no image")
@@ -64,7 +64,7 @@ def _pages(file: TiffFile) -> tuple[TiffPage, TiffPage | None]:
 
 
 def _values(page: TiffPage, data: bytes, radar: bool) -> Array:
-    """Return the page's samples as H×W×C, once its claims have been checked."""
+    """Return the page's samples as H×W×C, after checking the sizes that its header states."""
     bands = page.samplesperpixel
     if page.dtype is None or not 1 <= bands <= MAX_BANDS:
         raise BadInput(
@@ -79,9 +79,9 @@ def _values(page: TiffPage, data: bytes, radar: bool) -> Array:
     check_length(data, max(map(sum, zip(page.dataoffsets, page.databytecounts, strict=True))))
     if sum(page.databytecounts) > max(len(data), MAX_TILE_BYTES):
         raise ValueError("its strips or tiles overlap")
-    if page.compression in STREAMS:
+    if page.compression in BYTE_CODECS:
         values = page.asarray(maxworkers=1)
-    elif page.compression in PICTURES:
+    elif page.compression in IMAGE_CODECS:
         values = imagecodecs.tiff_decode(data, index=page.index)
     else:
         name = getattr(page.compression, "name", page.compression)

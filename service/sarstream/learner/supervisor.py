@@ -1,4 +1,4 @@
-"""Keep a learner alive in a child process, where its work cannot hold the server's GIL."""
+"""Keep a learner running in a child process, where its work cannot hold the server's GIL."""
 
 import multiprocessing
 import os
@@ -9,77 +9,93 @@ from contextlib import closing, suppress
 
 import structlog
 
-from sarstream import logs
-from sarstream.errors import SarstreamError, StoreFull, Unavailable
-from sarstream.learner.loop import Learner
-from sarstream.runtime import processes
-from sarstream.runtime.presets import Preset
-from sarstream.settings import Settings
-from sarstream.store import Database, state, versions
+from sarstream import logs, processes
+from sarstream.errors import Conflict, SarstreamError, Unavailable
+from sarstream.learner.loop import Learner, stored_preset
+from sarstream.runtime.warm_up import warm_up_training
+from sarstream.settings import ServiceSettings
+from sarstream.store import Database, open_database, state, versions
 
-_NICE = 5  # answering comes first when cores are short
+_NICE = 5  # Answering requests comes first when there are too few cores.
 _STORE_RETRY_SECONDS, _LONGEST_PAUSE_SECONDS = 0.5, 30
 _log = structlog.get_logger()
 
 
-def supervise(settings: Settings, database: Database, preset: Preset) -> None:
-    """Start a learner, and another whenever it dies. It ends when this process does."""
+def supervise(settings: ServiceSettings) -> None:
+    """Start a learner, and start another whenever it dies. It ends when this process does."""
     context = multiprocessing.get_context("spawn")
 
     def keep_alive() -> None:
         while threading.main_thread().is_alive():
-            child = context.Process(target=_learn, args=(settings, preset), daemon=True)
+            child = context.Process(target=_learn, args=(settings,), daemon=True)
             child.start()
             _log.info("learner started", pid=child.pid)
             child.join()
             if child.exitcode != -signal.SIGTERM:
-                _record(database, f"The learner ended with code {child.exitcode}.")
+                _record_failure(settings, f"The learner ended with code {child.exitcode}.")
             time.sleep(_STORE_RETRY_SECONDS)
 
     threading.Thread(target=keep_alive, daemon=True).start()
 
 
-def _learn(settings: Settings, preset: Preset) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # requests in flight may be waiting for it
+def _learn(settings: ServiceSettings) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Requests in flight may still need a version.
     processes.end_with_parent(signal.SIGKILL)
     logs.configure()
-    processes.warm_up(preset, learning=True)
-    os.nice(_NICE)
-    away = None
+    last_error, is_warm = None, False
     while True:
         try:
-            with closing(Database.open(settings.store)) as database:
-                away = None
-                _learn_through_failures(database, settings.publish_seconds)
+            with closing(open_database(settings.store)) as database:
+                last_error = None
+                if not is_warm:
+                    _warm_up(database)
+                    processes.use_one_core()
+                    os.nice(_NICE)
+                    is_warm = True
+                _learn_and_retry(settings, database)
         except Unavailable as error:
-            if away != (away := str(error)):
-                _log.warning("learner waits for the store", error=away)
+            if last_error != (last_error := str(error)):
+                _log.warning("learner waits for the store", error=last_error)
             time.sleep(_STORE_RETRY_SECONDS)
 
 
-def _learn_through_failures(database: Database, publish_seconds: float) -> None:
+def _warm_up(database: Database) -> None:
+    """Compile before waiting for the lock, so that a standby learner can take over quickly."""
+    with database.read() as connection:
+        now = state.read(connection)
+    with suppress(Conflict):  # The learner will report settings that do not fit.
+        warm_up_training(stored_preset(now))
+
+
+def _learn_and_retry(settings: ServiceSettings, database: Database) -> None:
+    """After a failure, release the lock so that another replica's learner can try."""
     pause = 1.0
     while True:
         start = time.monotonic()
         try:
-            with database.lease() as lease:
+            with database.learner_lock() as locked:
                 _log.info("learning", pid=os.getpid())
                 while True:
-                    Learner(database, lease, publish_seconds).run()
+                    Learner(database, locked, settings.publish_seconds).run()
         except Unavailable:
             raise
+        except SarstreamError as error:
+            _record_failure(settings, str(error))
         except Exception as error:
-            full = isinstance(error, StoreFull)
-            _record(database, f"{type(error).__name__}: {error}", suspect_checkpoint=not full)
-            if time.monotonic() - start > 10 * _LONGEST_PAUSE_SECONDS:
-                pause = 1
-            time.sleep(pause)
-            pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)
+            _record_failure(settings, f"{type(error).__name__}: {error}", unexpected=True)
+        if time.monotonic() - start > 10 * _LONGEST_PAUSE_SECONDS:
+            pause = 1
+        time.sleep(pause)
+        pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)
 
 
-def _record(database: Database, error: str, *, suspect_checkpoint: bool = False) -> None:
-    _log.error("learner failed", error=error, exc_info=suspect_checkpoint)
-    with suppress(SarstreamError), database.write() as connection:
-        state.fail(connection, error)
-        if suspect_checkpoint:
+def _record_failure(settings: ServiceSettings, error: str, *, unexpected: bool = False) -> None:
+    _log.error("learner failed", error=error, exc_info=unexpected)
+    with (
+        suppress(SarstreamError),
+        closing(open_database(settings.store)) as database,
+        database.write() as connection,
+    ):
+        state.record_failure(connection, error)
+        if unexpected:  # The checkpoint may be the cause, and the log can replace it.
             versions.drop_checkpoint(connection)

@@ -1,4 +1,8 @@
-"""The learning methods, as scikit-learn estimators. They know nothing of HTTP or storage."""
+"""The learning methods, as scikit-learn estimators. They know nothing of HTTP or storage.
+
+Each method has a package: `nmf`, `svm` and `dictionary`. The modules beside them are what the
+methods share, such as distances, calibration and novelty.
+"""
 
 from sarstream.learning.dictionary.baselines import SRC, KernelSRC
 from sarstream.learning.dictionary.classifier import KernelDictionaryClassifier

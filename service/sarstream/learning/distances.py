@@ -8,7 +8,10 @@ from numpy.typing import NDArray
 
 
 def lift(Y: NDArray[Any]) -> NDArray[np.float32]:
-    """Prepare points (m, r) as the columns [−2y, 1, ‖y‖²] that `squared_distances` takes."""
+    """Turn points Y (m, r) into the columns [−2y, 1, ‖y‖²] that `squared_distances` takes.
+
+    The product of such a column with the row [x, ‖x‖², 1] is ‖x − y‖².
+    """
     lifted = np.empty((Y.shape[1] + 2, len(Y)), np.float32)
     np.multiply(Y.T, -2, out=lifted[:-2])
     lifted[-2] = 1

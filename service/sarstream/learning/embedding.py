@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from sarstream.learning.packed import Packed
+from sarstream.learning.packed import PackedMatrix
 
 
 @dataclass(frozen=True)
@@ -17,7 +17,7 @@ class Embedding:
 
     matrix: NDArray[np.float32]  # (d, r), or (d,) to scale each feature by itself.
     offset: NDArray[np.float32]  # (r,)
-    atoms: NDArray[np.float32] | None = None  # (rank, d): a basis of the features, to show people.
+    atoms: NDArray[np.float32] | None = None  # (rank, d): basis vectors, used only for pictures.
 
     @classmethod
     def standardised(
@@ -27,7 +27,7 @@ class Embedding:
         points = cls(matrix.astype(np.float32), np.zeros(matrix.shape[-1], np.float32))(vectors)
         centre = points.mean(axis=0, dtype=np.float64)
         spread = np.sqrt(points.var(axis=0, dtype=np.float64).sum())
-        # Identical chips differ by rounding alone, which must not be blown up.
+        # If all the chips are the same, their spread is rounding error. Do not magnify it.
         scale = max(spread, 1e-3 * float(np.linalg.norm(centre))) or 1.0
         return cls(
             np.ascontiguousarray(matrix / scale, np.float32),
@@ -42,17 +42,17 @@ class Embedding:
         return self._packed(vectors)
 
     @cached_property
-    def _packed(self) -> Packed:
-        return Packed(self.matrix, -self.offset)
+    def _packed(self) -> PackedMatrix:
+        return PackedMatrix(self.matrix, -self.offset)
 
     def reconstruct(self, vector: NDArray[Any]) -> NDArray[Any] | None:
-        """Return the closest nonnegative part of the atoms' span, or None without atoms."""
+        """Project onto the atoms' span and clip at zero. Return None if there are no atoms."""
         if self.atoms is None:
             return None
-        return np.asarray(np.maximum(vector @ self._coder @ self.atoms, 0), np.float32)
+        return np.asarray(np.maximum(vector @ self._pseudo_inverse @ self.atoms, 0), np.float32)
 
     @cached_property
-    def _coder(self) -> NDArray[Any]:
+    def _pseudo_inverse(self) -> NDArray[Any]:
         return np.linalg.pinv(np.asarray(self.atoms), rtol=1e-4)
 
     def arrays(self) -> dict[str, NDArray[Any]]:

@@ -1,4 +1,4 @@
-"""How far a chip lies from everything learned, on a scale where the unknown begins at 1."""
+"""Measure how far a chip lies from everything learned. Above 1, it is unknown."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -10,34 +10,46 @@ from numpy.typing import NDArray
 
 from sarstream.learning.references import References
 
-TWIN_SHARE = 0.005  # Of a class: a chip's neighbours in time, which a new chip will not have.
-DUPLICATE = 1 / 3  # Of the distance to another class: anything nearer is the same chip again.
-PRIOR_RADIUS = 2.0  # The training points have a total variance of 1.
-LEAST_RADIUS = 0.05
+# Chips taken one after another look almost the same, but a new chip will have no such neighbour.
+# So this share of a held-out chip's class, the part nearest to it, is ignored.
+CONSECUTIVE_SHARE = 0.005
+# A sample this near, as a share of the distance to another class, is a duplicate.
+DUPLICATE_DISTANCE = 1 / 3
+PRIOR_RADIUS = 2.0  # For comparison, the training points have a total variance of 1.
+MIN_RADIUS = 0.05
 
 
 @dataclass(frozen=True)
 class Novelty:
-    """The distance to the nearest reference, stretched by the classifier's doubt, over a radius.
+    """The distance to the nearest reference, divided by `radius`.
 
-    A few chips lie as far from each other as from an empty scene, so no radius can tell those
-    apart. A chip is therefore also unknown within a clearing around each of some empty scenes.
+    The distance is raised for a chip that no class scores well, by an amount that `doubt` sets.
+
+    With only a few training chips, they lie as far from each other as from a blank or pure-speckle
+    image, and no radius can tell the two apart. So a chip close to such an empty scene is unknown
+    too, unless empty scenes were taught.
     """
 
     radius: float
     doubt: float
-    voids: NDArray[np.float32]  # (v, d): the features of empty scenes.
-    clearings: NDArray[np.float32]  # (v,): radii around them, which hold no training chip.
+    empty_scenes: NDArray[np.float32]  # (e, d): their feature vectors.
+    empty_radii: NDArray[np.float32]  # (e,): a chip within this distance of one is unknown.
 
     def __call__(
         self, vectors: NDArray[np.float32], distances: NDArray[Any], scores: NDArray[Any]
     ) -> NDArray[np.float64]:
         """Take features (n, d), squared distances to the references (n, m) and scores (n, K)."""
-        settings = self.radius, self.doubt, self.voids, self.clearings
+        settings = self.radius, self.doubt, self.empty_scenes, self.empty_radii
         return np.asarray(_novelty(vectors, distances.min(axis=1), scores, *settings))
 
     def arrays(self) -> dict[str, NDArray[Any]]:
-        return {name: np.asarray(value) for name, value in vars(self).items()}
+        """Return the fields under the names that the model format gives them."""
+        return {
+            "radius": np.asarray(self.radius),
+            "doubt": np.asarray(self.doubt),
+            "voids": self.empty_scenes,
+            "clearings": self.empty_radii,
+        }
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> Self:
@@ -52,30 +64,32 @@ def fit_radius(
     y: NDArray[Any],
     scores: NDArray[Any],
     doubt: float,
-    share: float,
+    known_share: float,
 ) -> float:
-    """Return the radius that takes in a `share` of some chips, had they and their twins been new.
+    """Return the radius at which `known_share` of some held-out chips count as known.
 
-    `scores` are from classifiers that had not seen the chips.
+    Each chip is measured as if it were new: without itself, its duplicates and the chips taken
+    just before and after it. `scores` come from classifiers that have not seen the chips.
     """
     if not len(y):
         return PRIOR_RADIUS
     rows = np.arange(len(y))
-    twins = (TWIN_SHARE * references.class_sizes()).astype(int)[y]
+    ignored = (CONSECUTIVE_SHARE * references.class_sizes()).astype(int)[y]
     nearest = references.neighbours(points, ids, 1)[:, :, 0]
     nearest[rows, y] = np.inf
-    rival = nearest.min(axis=1)
-    own = references.neighbours(points, ids, twins.max() + 1, DUPLICATE * rival)[rows, y, twins]
-    distances = np.where(np.isfinite(own), np.minimum(own, rival), DUPLICATE * rival)
-    stretched = distances * [_stretch(row, doubt) for row in scores]
-    radius = max(float(np.quantile(stretched, share)), LEAST_RADIUS)
-    # The prior counts as one chip, since a handful seldom shows how far a class reaches.
+    other = nearest.min(axis=1)
+    duplicate = DUPLICATE_DISTANCE * other
+    own = references.neighbours(points, ids, ignored.max() + 1, duplicate)[rows, y, ignored]
+    distances = np.where(np.isfinite(own), np.minimum(own, other), duplicate)
+    raised = distances * [_low_score_factor(row, doubt) for row in scores]
+    radius = max(float(np.quantile(raised, known_share)), MIN_RADIUS)
+    # The prior counts as one more chip, since a handful seldom shows how far a class reaches.
     return float(radius * (PRIOR_RADIUS / radius) ** (1 / (len(y) + 1)))
 
 
 @njit(nogil=True, cache=True)
-def _stretch(scores: NDArray[Any], doubt: float) -> float:
-    """Return 1 for a chip that some class holds beyond its margin, and more for any other."""
+def _low_score_factor(scores: NDArray[Any], doubt: float) -> float:
+    """Return 1 if the best score is 1 or more, and a larger factor the lower that score is."""
     return float(np.exp(doubt * (1 - min(scores.max(), 1.0))))
 
 
@@ -86,18 +100,18 @@ def _novelty(
     scores: NDArray[Any],
     radius: float,
     doubt: float,
-    voids: NDArray[Any],
-    clearings: NDArray[Any],
+    empty_scenes: NDArray[Any],
+    empty_radii: NDArray[Any],
 ) -> NDArray[np.float64]:
-    if vectors.shape[1] != voids.shape[1] or len(voids) != len(clearings):
+    if vectors.shape[1] != empty_scenes.shape[1] or len(empty_scenes) != len(empty_radii):
         raise ValueError("The features do not fit this model.")
     novelty = np.empty(len(vectors))
     for i in range(len(vectors)):
-        novelty[i] = np.sqrt(max(nearest[i], 0.0)) * _stretch(scores[i], doubt) / radius
-        for v in range(len(voids)):
+        novelty[i] = np.sqrt(max(nearest[i], 0.0)) * _low_score_factor(scores[i], doubt) / radius
+        for e in range(len(empty_scenes)):
             square = np.float32(0)
-            for k in range(voids.shape[1]):
-                square += (vectors[i, k] - voids[v, k]) ** 2
-            if np.sqrt(square) < clearings[v]:
-                novelty[i] = max(novelty[i], 2 - np.sqrt(square) / clearings[v])
+            for k in range(empty_scenes.shape[1]):
+                square += (vectors[i, k] - empty_scenes[e, k]) ** 2
+            if np.sqrt(square) < empty_radii[e]:
+                novelty[i] = max(novelty[i], 2 - np.sqrt(square) / empty_radii[e])
     return novelty

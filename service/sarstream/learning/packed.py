@@ -1,8 +1,9 @@
 """Products of a few rows with a fixed matrix: most of the work in classifying a chip.
 
-BLAS repacks the matrix at each call, which costs more than a small batch's arithmetic, and for one
-row it waits on memory. Here the matrix is packed once, in 16 bits an entry. The sums are float32,
-and run in one order, so a row's result does not depend on its batch.
+BLAS rearranges the matrix at each call, which costs more than a small batch's arithmetic. For a
+single row, its speed is limited by reading memory. Here the matrix is rearranged once, and stored
+with 16 bits for each entry. The sums are float32 and always run in the same order, so a row's
+result does not depend on its batch.
 """
 
 from typing import Any
@@ -14,11 +15,11 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-LANES = 64  # Columns in a panel.
+LANES = 64  # The matrix is stored in panels of this many columns.
 ROWS = 4  # Rows that share one pass over a panel. Their sums stay in registers.
 
 
-class Packed:
+class PackedMatrix:
     """x ↦ x @ matrix + bias, with each entry kept to 2⁻¹⁶ of the largest in its column."""
 
     def __init__(self, matrix: NDArray[Any], bias: NDArray[Any]) -> None:

@@ -1,4 +1,4 @@
-"""The training rows that a model keeps, and what distances to them tell."""
+"""The training points that a model keeps, and searches for the nearest of them."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -9,14 +9,14 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from sarstream.learning.packed import Packed
+from sarstream.learning.packed import PackedMatrix
 
-BLOCK = 32  # Points whose distances are held at a time.
+BLOCK = 32  # Distances are computed for this many points at a time, to bound memory.
 
 
 @dataclass(frozen=True)
 class References:
-    """m rows in the embedding. A chip and its copies share an id."""
+    """m points with their sample ids and classes. A chip and its augmentations share an id."""
 
     lifted: NDArray[np.float32]  # (r + 2, m), as `distances.lift` makes it.
     ids: NDArray[np.int64]
@@ -27,8 +27,8 @@ class References:
         return self._packed(points, plus_square=True)
 
     @cached_property
-    def _packed(self) -> Packed:
-        return Packed(self.lifted[:-2], self.lifted[-1])
+    def _packed(self) -> PackedMatrix:
+        return PackedMatrix(self.lifted[:-2], self.lifted[-1])
 
     def nearest(self, point: NDArray[Any], count: int) -> list[tuple[int, float]]:
         """Return the ids of the nearest samples, each with the distance to its nearest row."""
@@ -45,19 +45,19 @@ class References:
         points: NDArray[Any],
         ids: NDArray[Any],
         count: int,
-        beyond: NDArray[Any] | None = None,
+        min_distance: NDArray[Any] | None = None,
     ) -> NDArray[np.float32]:
-        """Return (n, K, count): rising distances to each class's nearest other samples.
+        """Return (n, K, count): the distances to each class's nearest samples, nearest first.
 
-        They are infinite where a class has too few. `beyond` gives each point a distance within
-        which rows are passed over.
+        A point's own sample, named by `ids`, is left out. So is any reference nearer to it than
+        `min_distance` (n,). Where a class has too few samples, the distance is infinite.
         """
         found = np.full((len(points), self.y.max() + 1, count), np.inf, np.float32)
         for start in range(0, len(points), BLOCK):
             block = slice(start, start + BLOCK)
             distances = self.distances(points[block])
-            if beyond is not None:
-                distances[distances < beyond[block, None] ** 2] = np.inf
+            if min_distance is not None:
+                distances[distances < min_distance[block, None] ** 2] = np.inf
             _collect(distances, ids[block], self.ids, self.y, found[block])
         return np.sqrt(np.maximum(found, 0))
 
@@ -71,7 +71,7 @@ class References:
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> Self:
         lifted, ids, y = arrays["lifted"], arrays["ids"], arrays["y"]
-        # The compiled loop checks no bounds.
+        # The compiled loop does not check its indices, so check the shapes here.
         if not ids.shape == y.shape == lifted.shape[1:] or y.min() < 0:
             raise ValueError("The references' arrays do not fit together.")
         return cls(lifted, ids, y)
@@ -81,20 +81,20 @@ class References:
 def _collect(
     distances: NDArray[Any], own: NDArray[Any], ids: NDArray[Any], y: NDArray[Any], found: Any
 ) -> None:
-    """Insert each distance into its class's sorted list, in which a sample stands once."""
+    """Insert each distance into its class's sorted list, which holds each sample only once."""
     last = found.shape[2] - 1
     for i in range(len(distances)):
-        best, holders = found[i], np.full(found.shape[1:], -1)
+        best, found_ids = found[i], np.full(found.shape[1:], -1)
         for row in range(len(ids)):
             k, distance = y[row], distances[i, row]
             if distance >= best[k, last] or ids[row] == own[i]:
                 continue
             place = 0
-            while place < last and holders[k, place] != ids[row]:
+            while place < last and found_ids[k, place] != ids[row]:
                 place += 1
             if distance >= best[k, place]:
                 continue
             while place and best[k, place - 1] > distance:
-                best[k, place], holders[k, place] = best[k, place - 1], holders[k, place - 1]
+                best[k, place], found_ids[k, place] = best[k, place - 1], found_ids[k, place - 1]
                 place -= 1
-            best[k, place], holders[k, place] = distance, ids[row]
+            best[k, place], found_ids[k, place] = distance, ids[row]

@@ -1,4 +1,4 @@
-"""How wrong a stored sample's label looks, by its neighbours."""
+"""Score how wrong a stored sample's label looks, from the labels of its neighbours."""
 
 from typing import Any
 
@@ -7,16 +7,17 @@ from numpy.typing import NDArray
 
 from sarstream.learning.references import References
 
-NEIGHBOURS = 3  # Of each class, so that one other wrong label nearby is no alibi.
+NEIGHBOURS = 3  # From each class. With fewer, two wrong labels side by side would hide each other.
 
 
 def suspicion(
     references: References, points: NDArray[Any], ids: NDArray[Any], y: NDArray[Any]
 ) -> tuple[NDArray[np.float64], NDArray[np.intp]]:
-    """Return scores from 0 to 1, and the nearest class other than y, which is −1 if not learned.
+    """Return a score from 0 to 1 for each point, and the nearest class other than its own.
 
-    A score above ½ means that another class's samples are nearer than those of the sample's own.
-    One that is alone in its class has nothing for or against it, and scores ½.
+    `y` holds the points' classes, with −1 for a class that the model lacks. A score above ½ means
+    that another class is nearer than the sample's own. A sample that is alone in its class has no
+    evidence for or against it, and scores ½.
     """
     neighbours = references.neighbours(points, ids, NEIGHBOURS)
     found = np.isfinite(neighbours)
@@ -25,6 +26,6 @@ def suspicion(
     rows, learned = np.arange(len(y)), y >= 0
     own = np.where(learned, distances[rows, y], np.inf)
     distances[rows[learned], y[learned]] = np.inf
-    rival = distances.min(axis=1)
-    odds = np.divide(rival, own, out=np.ones(len(y)), where=np.isfinite(own + rival))
+    other = distances.min(axis=1)
+    odds = np.divide(other, own, out=np.ones(len(y)), where=np.isfinite(own + other))
     return 1 / (1 + odds), distances.argmin(axis=1)

@@ -1,4 +1,4 @@
-"""Classify a request's chips. Small requests that arrive together are worked on together."""
+"""Classify a request's chips. Small requests that arrive together are classified as one batch."""
 
 import asyncio
 from collections.abc import Iterator, Sequence
@@ -6,14 +6,19 @@ from concurrent.futures import Executor
 from dataclasses import dataclass
 from itertools import islice
 
-from sarstream.answers import Prediction
-from sarstream.formats import Array, Chip, Scale
-from sarstream.operations import uploads
-from sarstream.operations.uploads import Upload
+from sarstream.errors import TooLarge
+from sarstream.formats import Array, Chip
+from sarstream.limits import MAX_EXPLAINED_CHIPS
+from sarstream.operations.explain import explanation
+from sarstream.operations.uploads import is_small, read_chips
+from sarstream.operations.watcher import VersionWatcher
+from sarstream.records import Classified, Prediction, Upload
 from sarstream.runtime.model import Model
+from sarstream.store import Database
 
-# A large request holds this much at a time, after which the next request has its turn.
+# A large request is classified in chunks of this size, so that other requests can run in between.
 _CHUNK_CHIPS, _CHUNK_PIXELS = 256, 2**21
+_MAX_QUEUED_PIXELS = _CHUNK_PIXELS // 32  # For one request.
 
 
 @dataclass(slots=True)
@@ -22,42 +27,61 @@ class _Job:
     predictions: list[Prediction] | None = None
 
 
-class Classifier:
-    def __init__(self, compute: Executor) -> None:
-        self._compute = compute
+class ClassifyQueue:
+    def __init__(self, database: Database, watcher: VersionWatcher, compute: Executor) -> None:
+        self._database, self._watcher, self._compute = database, watcher, compute
         self._waiting: dict[tuple[Model, int], list[_Job]] = {}
 
     async def classify(
-        self, model: Model, chips: Sequence[Upload], scale: Scale | None = None, top: int = 5
-    ) -> list[Prediction]:
-        decoded = uploads.decode(chips, scale, radar=model.preset.radar, spacing=model.spacing)
-        if not uploads.is_light(chips, radar=model.preset.radar):
+        self, uploads: Sequence[Upload], version: int | None, top: int, *, explain: bool = False
+    ) -> Classified:
+        """Ask `version`, or else the version that is serving."""
+        version, model, _ = await self._watcher.get(version)
+        if explain and len(uploads) > MAX_EXPLAINED_CHIPS:
+            raise TooLarge(f"explain=true takes {MAX_EXPLAINED_CHIPS} chips at most. Send fewer.")
+        chips = read_chips(uploads, model.reader)
+        if not explain and is_small(uploads, radar=model.preset.radar):
+            # Each request reads its own chips first, so a bad chip cannot fail another request.
+            predictions = await self._in_shared_batch(model, [chip.pixels for chip in chips], top)
+        else:
             run = asyncio.get_running_loop().run_in_executor
-            predictions: list[Prediction] = []
-            while len(predictions) < len(chips):
-                predictions += await run(self._compute, _next_chunk, model, decoded, top)
-            return predictions
-        # Each request decodes its own chips, so a bad one fails here and touches no other.
-        job = _Job([chip.pixels for chip in decoded])
-        if sum(image.size for image in job.images) > _CHUNK_PIXELS // 32:  # too large to queue
-            return model.classify(job.images, top)
-        self._waiting.setdefault((model, top), []).append(job)
-        await asyncio.sleep(0)  # only requests that are ready now get a turn: nobody waits
-        if job.predictions is None:
-            _together(model, self._waiting.pop((model, top), [job]), top)
+            threads = None if explain else self._compute  # Explaining waits on the database.
+            predictions = []
+            while len(predictions) < len(uploads):
+                predictions += await run(threads, self._next_chunk, model, chips, top, explain)
+        return {"model_version": version, "predictions": predictions}
+
+    async def _in_shared_batch(
+        self, model: Model, images: list[Array], top: int
+    ) -> list[Prediction]:
+        job = _Job(images)
+        if sum(image.size for image in images) > _MAX_QUEUED_PIXELS:
+            _run_jobs(model, [job], top)
+        else:
+            self._waiting.setdefault((model, top), []).append(job)
+            await asyncio.sleep(0)  # Requests that are ready now can join. Nothing waits longer.
+            if job.predictions is None:
+                _run_jobs(model, self._waiting.pop((model, top), [job]), top)
         return job.predictions or []
 
+    def _next_chunk(
+        self, model: Model, chips: Iterator[Chip], top: int, explain: bool
+    ) -> list[Prediction]:
+        images, pixels = [], 0
+        for chip in islice(chips, _CHUNK_CHIPS):
+            images.append(chip.pixels)
+            if (pixels := pixels + chip.pixels.size) >= _CHUNK_PIXELS:
+                break
+        vectors = model.features.transform(images)
+        predictions = model.predictions(vectors, top)
+        if explain:
+            for prediction, image, vector in zip(predictions, images, vectors, strict=True):
+                prediction["explanation"] = explanation(self._database, model, image, vector)
+        return predictions
 
-def _together(model: Model, jobs: list[_Job], top: int) -> None:
-    predictions = iter(model.classify([image for job in jobs for image in job.images], top))
+
+def _run_jobs(model: Model, jobs: list[_Job], top: int) -> None:
+    vectors = model.features.transform([image for job in jobs for image in job.images])
+    predictions = iter(model.predictions(vectors, top))
     for job in jobs:
         job.predictions = list(islice(predictions, len(job.images)))
-
-
-def _next_chunk(model: Model, decoded: Iterator[Chip], top: int) -> list[Prediction]:
-    images, pixels = [], 0
-    for chip in islice(decoded, _CHUNK_CHIPS):
-        images.append(chip.pixels)
-        if (pixels := pixels + chip.pixels.size) >= _CHUNK_PIXELS:
-            break
-    return model.classify(images, top)

@@ -1,21 +1,14 @@
-"""Chips as a transport hands them over, and the checks that a whole request passes."""
+"""The limits that a request's chips must meet together. `formats` checks each chip."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
 
 from sarstream import formats
-from sarstream.errors import BadInput, SarstreamError, TooLarge
-from sarstream.formats import Chip, Scale
+from sarstream.errors import BadInput, TooLarge
+from sarstream.formats import Chip, ChipReader
 from sarstream.limits import MAX_CHIPS, MAX_REQUEST_PIXELS
-from sarstream.spacing import check_spacing
+from sarstream.records import Upload
 
-_LIGHT_CHIPS, _LIGHT_BYTES = 4, 2**18
-
-
-class Upload(NamedTuple):
-    data: bytes
-    name: str | None = None
-    label: str | None = None
+_SMALL_CHIPS, _SMALL_BYTES = 4, 2**18
 
 
 def check_count(chips: int) -> None:
@@ -23,13 +16,13 @@ def check_count(chips: int) -> None:
         raise TooLarge(f"The request holds over {MAX_CHIPS:,} chips. Send them in several.")
 
 
-def unstack(files: Iterable[Upload]) -> list[Upload]:
-    """Return one upload a chip, with each slice of a stack as a file of its own."""
+def split_stacks(files: Iterable[Upload]) -> list[Upload]:
+    """Return one upload for each chip. A stack gives one for each of its slices."""
     uploads: list[Upload] = []
     for file in files:
-        slices = formats.split(file.data)
+        slices = formats.split(file["data"])
         check_count(len(uploads) + len(slices))
-        uploads += [Upload(data, file.name, file.label) for data in slices]
+        uploads += [{**file, "data": data} for data in slices]
     if not uploads:
         raise BadInput(
             "The request holds no chips. Send a file as the body, or as the field `files`."
@@ -37,22 +30,10 @@ def unstack(files: Iterable[Upload]) -> list[Upload]:
     return uploads
 
 
-def decode(
-    uploads: Sequence[Upload],
-    scale: Scale | None,
-    *,
-    radar: bool,
-    spacing: Sequence[float] | None = None,
-) -> Iterator[Chip]:
-    """Decode one chip at a time, so that a request never holds all of its pixels at once."""
+def read_chips(uploads: Sequence[Upload], reader: ChipReader) -> Iterator[Chip]:
+    """Read one chip at a time, so that a request never holds all of its pixels at once."""
     pixels = 0
-    for position, upload in enumerate(uploads):
-        try:
-            chip = formats.decode(upload.data, scale, radar=radar)
-            if radar:
-                check_spacing(chip.spacing, spacing)
-        except SarstreamError as error:
-            raise error.about(upload.name, position) from None
+    for chip in reader.read_all(uploads):
         pixels += chip.pixels.size
         if pixels > MAX_REQUEST_PIXELS:
             raise TooLarge(
@@ -61,8 +42,8 @@ def decode(
         yield chip
 
 
-def is_light(uploads: Sequence[Upload], *, radar: bool) -> bool:
-    """Whether the work is shorter than handing it to a thread. Optical features never are."""
-    return (
-        radar and len(uploads) <= _LIGHT_CHIPS and sum(len(u.data) for u in uploads) <= _LIGHT_BYTES
-    )
+def is_small(uploads: Sequence[Upload], *, radar: bool) -> bool:
+    """Tell whether the work is quicker than handing it to a thread. Optical features never are."""
+    if not radar or len(uploads) > _SMALL_CHIPS:
+        return False
+    return sum(formats.size_in_bytes(upload["data"]) for upload in uploads) <= _SMALL_BYTES

@@ -1,121 +1,187 @@
-"""Watch the store, and hold the model version that is serving."""
+"""Watch the store, and hold the model version that is serving. Nothing here writes to the store."""
 
 import asyncio
 import threading
 import time
 from contextlib import suppress
-from functools import lru_cache, partial
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import structlog
 
-from sarstream.errors import Conflict, DamagedModel, NotFound, SarstreamError
+from sarstream.errors import BadInput, Conflict, NotFound, SarstreamError, UnreadableModel
 from sarstream.limits import MAX_WAIT_SECONDS
-from sarstream.runtime import stored
+from sarstream.records import Unreadable
 from sarstream.runtime.model import Model
+from sarstream.runtime.presets import DEFAULT_PRESET, Preset, load_preset
 from sarstream.store import Database, classes, state, versions
+from sarstream.store.state import State
 
-_POLL_SECONDS, _EAGER_POLL_SECONDS = 0.05, 0.005
-_PEER_SECONDS = 4 * _POLL_SECONDS  # in which the other workers and replicas pick up a version
+_POLL_SECONDS = 0.05
+_FAST_POLL_SECONDS = 0.005  # While a request is waiting for a version.
+_PEER_SECONDS = 4 * _POLL_SECONDS  # Other workers and replicas load a version within this time.
 _log = structlog.get_logger()
 
 
-class Served(NamedTuple):
+class LoadedVersion(NamedTuple):
     version: int
     model: Model
+    position: int  # How far into the log it has learned.
 
 
-class Serving:
-    """Readers take `current`, `state` and `preset` without a lock: each is replaced whole."""
+class VersionWatcher:
+    """Loads the version that the store names: the pinned one, or else the latest.
+
+    If that version cannot be read, the last one goes on serving. A process that has none serves
+    the newest version that it can read. The unreadable version stays in the store, since another
+    release may be able to read it.
+
+    `current` and `state` are always replaced whole, so reading them needs no lock.
+    """
 
     def __init__(self, database: Database, *, has_peers: bool) -> None:
-        self.database = database
-        self.current: Served | None = None
-        self._linger = _PEER_SECONDS if has_peers else 0
+        self._database = database
+        self._peer_seconds = _PEER_SECONDS if has_peers else 0
         self._refreshing = threading.Lock()
         self._polled = asyncio.Event()
         self._waiters = 0
-        self._older = lru_cache(4)(partial(stored.model, database))
-        with database.read() as connection:
-            self.state = state.read(connection)
-        self.preset = stored.preset(self.state)
+        self._load_cached = lru_cache(4)(self._load)
+        self._reasons: dict[int, str] = {}  # Why versions could not be read.
+        self.current: LoadedVersion | None = None
         self.refresh()
+
+    @property
+    def preset(self) -> Preset:
+        """The store's preset without its overrides, which a server does not need."""
+        try:
+            return _plain_preset(self.state.preset or DEFAULT_PRESET)
+        except BadInput as error:
+            raise Conflict(
+                f"The store runs the preset {self.state.preset!r}, which this release lacks. "
+                "Upgrade sarstream, or run `sarstream rebuild` with another --preset."
+            ) from error
+
+    def unreadable(self, now: State) -> Unreadable | None:
+        """Return the version that should be serving, and the reason, if it cannot be read."""
+        if now.serving is None or (reason := self._reasons.get(now.serving)) is None:
+            return None
+        return Unreadable(version=now.serving, reason=reason)
+
+    def serving(self, now: State) -> int | None:
+        """Return the number of the version that answers here."""
+        current = self.current
+        return (current.version if current else None) if self.unreadable(now) else now.serving
+
+    def learned(self, now: State) -> int:
+        """Return how far into the log the latest version that can be used here has learned."""
+        current = self.current
+        if now.pinned is None and self.unreadable(now):
+            return current.position if current else 0
+        return now.learned
 
     def refresh(self) -> None:
         """Catch up with the store. If that fails, the last version goes on serving."""
         with self._refreshing:
-            while not self._try_refresh():
-                pass
-
-    def _try_refresh(self) -> bool:
-        with self.database.read() as connection:
-            now = state.read(connection)
-        if now.serving is None:
-            self.current = None
-        elif self.current is None or self.current.version != now.serving:
-            try:
-                self.current = Served(now.serving, stored.model(self.database, now.serving))
-            except (DamagedModel, NotFound) as error:
-                _log.error("version passed over", version=now.serving, error=str(error))
-                with self.database.write() as connection:
-                    versions.discard(connection, now.serving)
-                return False
-        if (now.preset, now.overrides) != (self.state.preset, self.state.overrides):
-            self.preset = stored.preset(now)
-        self.state = now
-        return True
+            with self._database.read() as connection:
+                now = state.read(connection)
+            if now.serving is None:
+                self.current = None
+            elif self.current is None or self.current.version != now.serving:
+                self.current = (
+                    self._try_load(now.serving) or self.current or self._newest_readable()
+                )
+            self.state = now
+            if self.current and self._reasons:  # Keep them from piling up.
+                self._reasons = {v: why for v, why in self._reasons.items() if v == now.serving}
 
     async def watch(self) -> None:
-        trouble = None
+        """Refresh again and again, until this task is cancelled."""
+        last_error = None
         while True:
-            await asyncio.sleep(_EAGER_POLL_SECONDS if self._waiters else _POLL_SECONDS)
+            await asyncio.sleep(_FAST_POLL_SECONDS if self._waiters else _POLL_SECONDS)
             try:
                 await asyncio.to_thread(self.refresh)
-                trouble = None
+                last_error = None
             except Exception as error:
-                if trouble != (trouble := str(error)):
-                    _log.warning("cannot follow the store", error=trouble)
+                if last_error != (last_error := str(error)):
+                    _log.warning("cannot follow the store", error=last_error)
             self._polled.set()
             self._polled.clear()
 
-    async def get(self, version: int | None = None) -> Served:
-        """Return the serving version, or another that is kept."""
+    async def get(self, version: int | None = None) -> LoadedVersion:
+        """Return the serving version, or another one that is kept."""
         if self.current is None:
             with suppress(SarstreamError):
                 await asyncio.to_thread(self.refresh)
-        served = self.current
-        if served and version in (None, served.version):
-            return served
+        current = self.current
+        if current and version in (None, current.version):
+            return current
         if version is not None:
-            return Served(version, await asyncio.to_thread(self._older, version))
+            return await asyncio.to_thread(self._load_cached, version)
+        if unreadable := self.unreadable(self.state):
+            raise Conflict(
+                "No model can serve yet. Version {version}: {reason}".format(**unreadable)
+            )
         raise Conflict(
             "There is no model yet. Send at least one labelled chip of each of two classes to "
             "POST /samples?wait=true first."
         )
 
     async def wait_for(self, position: int) -> bool:
-        """Return true once the log is learned this far or no model is possible; false if late."""
+        """Wait until a version has learned the log up to `position`, or until none is possible.
+
+        Return false if that takes too long, if the learner fails, or if the new version cannot be
+        read here.
+        """
         deadline = time.monotonic() + MAX_WAIT_SECONDS
         self._waiters += 1
         try:
-            possible, failures = await asyncio.to_thread(self._outlook)
-            if not possible and self.state.latest is None:
+            can_learn = await asyncio.to_thread(self._has_two_classes)
+            before = self.state
+            if not can_learn and before.latest is None:
                 return True
-            while self.state.learned < position:
-                if self.state.failures > failures or time.monotonic() > deadline:
+            while self.learned(now := self.state) < position:
+                failed = now.failures > before.failures
+                cannot_read = now.learned >= position and now.latest != before.latest
+                if failed or cannot_read or time.monotonic() > deadline:
                     return False
                 await self._polled.wait()
         except SarstreamError:
             return False
         finally:
             self._waiters -= 1
-        await self.let_peers_catch_up()
+        await self.wait_for_peers()
         return True
 
-    async def let_peers_catch_up(self) -> None:
-        await asyncio.sleep(self._linger)
+    async def wait_for_peers(self) -> None:
+        """Give the other workers and replicas time to load what this process has loaded."""
+        await asyncio.sleep(self._peer_seconds)
 
-    def _outlook(self) -> tuple[bool, int]:
+    def _has_two_classes(self) -> bool:
         self.refresh()
-        with self.database.read() as connection:
-            return len(classes.spellings(connection)) > 1, self.state.failures
+        with self._database.read() as connection:
+            return len(classes.spellings(connection)) > 1
+
+    def _load(self, version: int) -> LoadedVersion:
+        with self._database.read() as connection:
+            data = versions.model(connection, version)
+            position = versions.position(connection, version)
+        return LoadedVersion(version, Model.from_bytes(data), position)
+
+    def _try_load(self, version: int) -> LoadedVersion | None:
+        if version in self._reasons:
+            return None
+        try:
+            return self._load(version)
+        except (UnreadableModel, NotFound) as error:
+            _log.error("version unreadable", version=version, error=str(error))
+            self._reasons[version] = str(error)
+            return None
+
+    def _newest_readable(self) -> LoadedVersion | None:
+        with self._database.read() as connection:
+            kept = versions.history(connection, kept=True)
+        return next(filter(None, (self._try_load(row["version"]) for row in kept)), None)
+
+
+_plain_preset = cache(load_preset)

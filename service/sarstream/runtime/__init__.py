@@ -1,1 +1,1 @@
-"""Presets, the streaming trainer, the model version, and what every transport calls."""
+"""Presets, engines, `Trainer` and `Model`. Nothing here uses the store, asyncio or processes."""

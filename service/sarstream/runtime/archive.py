@@ -1,4 +1,7 @@
-"""The file that holds a model or a checkpoint: an .npz of plain arrays, with a JSON header."""
+"""The file that holds a model or a checkpoint: an .npz of plain arrays, with a JSON header.
+
+Users keep these files, so the names inside them are fixed for as long as `FORMAT` is.
+"""
 
 import io
 import json
@@ -6,21 +9,20 @@ import zipfile
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from importlib.metadata import version
 from typing import Any
 
 import numpy as np
+from pydantic import ValidationError
 
-from sarstream.errors import BadInput, DamagedModel
+from sarstream import __version__
+from sarstream.errors import UnreadableModel
 from sarstream.runtime.engines.base import Arrays
 
 FORMAT = 1
-RELEASE = version("sarstream")
-MISFITS = (LookupError, TypeError, ValueError, AttributeError)
 
 
 def pack(header: Mapping[str, Any], **parts: Arrays) -> bytes:
-    text = json.dumps({"format": FORMAT, "release": RELEASE, **header})
+    text = json.dumps({"format": FORMAT, "release": __version__, **header})
     arrays: dict[str, Any] = {"header": np.array(text.encode())}
     for part, named in parts.items():
         arrays |= {f"{part}/{name}": array for name, array in named.items()}
@@ -31,35 +33,53 @@ def pack(header: Mapping[str, Any], **parts: Arrays) -> bytes:
 
 @contextmanager
 def unpack(data: bytes, what: str) -> Iterator[tuple[dict[str, Any], Mapping[str, Arrays]]]:
-    """Yield the header and the parts, and explain a failure to read them or to use them."""
-    damaged = DamagedModel(
-        f"The {what} is damaged, or is not a sarstream {what}. Use another copy, or rebuild it."
-    )
-    try:
-        with zipfile.ZipFile(io.BytesIO(data)) as file:
-            header = json.loads(_read(file, "header.npy").item())
-            release = header["release"]
-            foreign = BadInput(
-                f"The {what} was written by sarstream {release}, in a form that this release "
-                "cannot read. Upgrade to that release."
-            )
-            if header["format"] > FORMAT:
-                raise foreign
-            parts: dict[str, dict[str, Any]] = defaultdict(dict)
-            for member in file.namelist():
-                part, _, name = member.removesuffix(".npy").partition("/")
-                parts[part][name] = _read(file, member)
-    except (zipfile.BadZipFile, EOFError, RuntimeError, *MISFITS) as error:
-        raise damaged from error
-    try:
+    """Yield the header and the parts.
+
+    A failure to read them, or to use them inside the `with` block, raises UnreadableModel.
+    """
+    with (
+        _explained(
+            f"The {what} is damaged, or is not a sarstream {what} ({{cause}}). "
+            "Use another copy, or rebuild it."
+        ),
+        zipfile.ZipFile(io.BytesIO(data)) as file,
+    ):
+        header = json.loads(_read(file, "header.npy").item())
+        release, is_newer = header["release"], header["format"] > FORMAT
+        parts: dict[str, dict[str, Any]] = defaultdict(dict)
+        for member in () if is_newer else file.namelist():
+            part, _, name = member.removesuffix(".npy").partition("/")
+            parts[part][name] = _read(file, member)
+    # The checksums were right, so from here on the file is whole.
+    with _explained(
+        f"The {what} was written by sarstream {release}, and this release cannot use it "
+        "({cause}). Upgrade sarstream, or rebuild it."
+    ):
+        if is_newer:
+            raise ValueError("its format is newer")
         yield header, parts
-    except MISFITS as error:
-        # The checksums held, so a file from another release is whole, and must not be thrown away.
-        raise (damaged if release == RELEASE else foreign) from error
+
+
+@contextmanager
+def _explained(message: str) -> Iterator[None]:
+    """Turn any error into UnreadableModel, with its cause in place of `{cause}` in the message."""
+    try:
+        yield
+    except MemoryError:
+        raise  # That is no fault of the file, and may pass.
+    except Exception as error:
+        if isinstance(error, ValidationError):
+            first = error.errors()[0]
+            cause = f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
+        elif isinstance(error, KeyError):
+            cause = f"{error} is missing or unknown"
+        else:
+            cause = str(error).partition("\n")[0]
+        raise UnreadableModel(message.replace("{cause}", cause[:200].rstrip("."))) from error
 
 
 def _read(file: zipfile.ZipFile, member: str) -> Any:
     """Read a member whole, so that its checksum is verified before it is parsed."""
     if file.getinfo(member).compress_type != zipfile.ZIP_STORED:
-        raise ValueError("A compressed member could grow to any size.")
+        raise ValueError("it is compressed")  # It could unpack to any size.
     return np.load(io.BytesIO(file.read(member)), allow_pickle=False)

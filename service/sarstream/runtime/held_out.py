@@ -1,4 +1,4 @@
-"""Scores for training chips from classifiers that have seen neither them nor their copies."""
+"""Cross-validation: score training chips with classifiers that have not seen them."""
 
 from typing import Any
 
@@ -7,26 +7,29 @@ from numpy.typing import NDArray
 
 from sarstream.learning.distances import lift, squared_distances
 from sarstream.runtime.engines.base import Engine
-from sarstream.runtime.training_set import Rows
+from sarstream.runtime.training_set import TrainingRows
 
 FOLDS = 5
-ENOUGH = 400  # No further fold is trained once this many chips have scores.
-MOST = 1500  # Chips in one fold.
+ENOUGH_CHIPS = 400  # No further fold is trained once this many chips have scores.
+MAX_FOLD_CHIPS = 1500
 
 
 def held_out_scores(
-    engine: Engine, points: NDArray[Any], rows: Rows
+    engine: Engine, points: NDArray[Any], rows: TrainingRows
 ) -> tuple[NDArray[np.intp], NDArray[np.float32]]:
-    """Return the rows of some chips, and their scores. A class's only chip is never held out."""
-    chips = rows.spread(len(rows))
+    """Return the rows of some chips, and their scores.
+
+    A chip is held out together with its augmentations. The only chip of a class is never held out.
+    """
+    chips = rows.balanced_chips(len(rows))
     chips = chips[rows.counts[rows.y[chips]] > 1]
     found, scores = chips[:0], np.empty((0, len(rows.classes)), np.float32)
     for fold in range(FOLDS):
-        held = chips[(rows.turn[chips] + rows.y[chips]) % FOLDS == fold][:MOST]
-        if len(held) and len(found) < ENOUGH:
+        held = chips[(rows.random_rank[chips] + rows.y[chips]) % FOLDS == fold][:MAX_FOLD_CHIPS]
+        if len(held) and len(found) < ENOUGH_CHIPS:
             kept = ~np.isin(rows.ids, rows.ids[held])
             rest = points[kept]
-            scorer, support = engine.fit(rest, rows.select(kept), trial=True)
+            scorer, support = engine.fit(rest, rows.select(kept), validation=True)
             distances = squared_distances(points[held], lift(rest[support]))
             found, scores = np.hstack([found, held]), np.vstack([scores, scorer.scores(distances)])
     return found, scores

@@ -1,102 +1,173 @@
-"""One model version: everything that turns a chip into an answer, whole and immutable."""
+"""One model version: everything that turns a chip into an answer. It never changes."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sarstream.answers import Prediction
 from sarstream.errors import BadInput
-from sarstream.features.base import Images
-from sarstream.learning.calibration import probabilities
+from sarstream.formats import ChipReader, Source, to_uploads
+from sarstream.formats.spacing import Spacing
+from sarstream.learning.calibration import softmax
 from sarstream.learning.embedding import Embedding
 from sarstream.learning.novelty import Novelty
 from sarstream.learning.references import References
 from sarstream.learning.suspicion import suspicion
+from sarstream.records import Prediction, Scale
 from sarstream.runtime.archive import pack, unpack
 from sarstream.runtime.engines import ENGINES
 from sarstream.runtime.engines.base import Scorer
 from sarstream.runtime.presets import Preset
 
-BLOCK = 32  # Chips whose distances are held at a time.
+BLOCK = 32  # Pixels and distances are held for this many chips at a time, to bound memory.
 DIGITS = 4
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Model:
-    """Made by `Trainer.retrain`, `from_bytes` or `load`. Threads may share one."""
+    """A trained model, which classifies chips without a service.
+
+    Get one from `Trainer.retrain`, or load a version that was downloaded from the service with
+    `Model.load` or `Model.from_bytes`. A model never changes, so threads may share one.
+
+    Attributes
+    ----------
+    preset : Preset
+        The settings that it was trained with.
+    classes : tuple of str
+        The labels that it can give, sorted.
+    counts : dict of str to int
+        The number of training chips in each class.
+    spacing : (float, float) or None
+        The training chips' pixel spacing in metres, if they stated one.
+
+    Examples
+    --------
+    >>> from sarstream import Model, Trainer, simulate
+    >>> images, labels = simulate(10, classes=2)
+    >>> trainer = Trainer("sar")
+    >>> ids = trainer.learn(images, labels)
+    >>> model = Model.from_bytes(trainer.retrain().to_bytes())
+    >>> model.classes
+    ('tank', 'truck')
+    >>> [answer] = model.classify(images[:1])
+    >>> answer["label"] == labels[0], answer["unknown"]
+    (True, False)
+    """
 
     preset: Preset
-    counts: dict[str, int]  # Chips in each class, in the order of the scores.
+    counts: dict[str, int]  # In the order of the scores.
     features: Any
     embedding: Embedding
     references: References
-    support: int  # The scorer's support vectors are this many of the first references.
+    support: int  # The first this many references are the scorer's support.
     scorer: Scorer
-    head_starts: NDArray[np.float32]
-    slope: float
+    class_biases: NDArray[np.float32]
+    inverse_temperature: float
     novelty: Novelty
-    spacing: Sequence[float] | None = None  # The samples' pixel spacing, where they state one.
+    spacing: Spacing | None = None
 
     @cached_property
     def classes(self) -> tuple[str, ...]:
         return tuple(self.counts)
 
-    def describe(self, images: Images) -> NDArray[np.float32]:
-        """Return each chip's feature vector."""
-        return np.asarray(self.features.transform(images))
+    @property
+    def dimension(self) -> int:
+        """The length d of a feature vector."""
+        return len(self.embedding.matrix)
+
+    @cached_property
+    def reader(self) -> ChipReader:
+        """Reads chips as this model needs them."""
+        return ChipReader(self.preset.radar, self.spacing)
+
+    def classify(
+        self, chips: Iterable[Source], top: int = 5, *, scale: Scale | None = None
+    ) -> list[Prediction]:
+        """Classify chips, after the same checks that the service makes.
+
+        Parameters
+        ----------
+        chips : list of paths, bytes, arrays or `Chip`s, or an array of shape (n, H, W)
+            An array is (H, W), or (H, W, 3) for colour. A stack counts as one chip for each slice.
+        top : int, default=5
+            How many classes each answer's `scores` holds.
+        scale : "amplitude", "intensity", "db" or None, default=None
+            What the pixels measure, where a file does not say. Without it, an array is amplitude.
+
+        Returns
+        -------
+        list of dict
+            For each chip: its `label`, `confidence`, `unknown`, `novelty` and `scores`.
+
+        Raises
+        ------
+        BadInput, TooLarge
+            If a chip cannot be used. The message names the chip and the cause.
+        """
+        return self.predictions(self.describe(chips, scale=scale), top)
+
+    def describe(
+        self, chips: Iterable[Source], *, scale: Scale | None = None
+    ) -> NDArray[np.float32]:
+        """Return the feature vectors (n, d) of chips, which are given as for `classify`."""
+        pixels = (chip.pixels for chip in self.reader.read_all(to_uploads(chips, scale)))
+        blocks = []
+        while block := list(islice(pixels, BLOCK)):
+            blocks.append(self.features.transform(block))
+        return np.concatenate(blocks) if blocks else np.empty((0, self.dimension), np.float32)
 
     def assess(self, vectors: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
-        """Return probabilities (n, classes), and novelty (n,), which is above 1 for the unknown."""
+        """Map feature vectors (n, d) to probabilities (n, classes) and novelty (n,)."""
         if len(vectors) > BLOCK:
             blocks = [self.assess(vectors[i : i + BLOCK]) for i in range(0, len(vectors), BLOCK)]
             return np.vstack([p for p, _ in blocks]), np.hstack([n for _, n in blocks])
         vectors = np.array(vectors, np.float32, order="C")
         distances = self.references.distances(self.embedding(vectors))
         scores = self.scorer.scores(distances[:, : self.support])
-        chances = probabilities(scores, self.head_starts, self.slope)
-        return chances, self.novelty(vectors, distances, scores)
+        probabilities = softmax(scores, self.class_biases, self.inverse_temperature)
+        return probabilities, self.novelty(vectors, distances, scores)
 
     def predictions(self, vectors: NDArray[Any], top: int = 5) -> list[Prediction]:
         """Return an answer for each feature vector, with the `top` most probable classes."""
-        chances, novelties = self.assess(vectors)
-        ranks = (-chances).argsort(kind="stable")[:, : max(top, 1)].tolist()
+        if not len(vectors):
+            return []
+        probabilities, novelties = self.assess(vectors)
+        ranks = (-probabilities).argsort(kind="stable")[:, : max(top, 1)].tolist()
         classes = self.classes
         return [
             {
                 "label": classes[order[0]],
                 "confidence": row[order[0]],
-                "unknown": distance > 1,
-                "novelty": distance,
+                "unknown": novelty > 1,
+                "novelty": novelty,
                 "scores": {classes[k]: row[k] for k in order},
             }
-            for order, row, distance in zip(
+            for order, row, novelty in zip(
                 ranks,
-                chances.round(DIGITS).tolist(),
+                probabilities.round(DIGITS).tolist(),
                 novelties.round(DIGITS).tolist(),
                 strict=True,
             )
         ]
 
-    def classify(self, images: Images, top: int = 5) -> list[Prediction]:
-        """Return an answer for each image."""
-        return self.predictions(self.describe(images), top) if len(images) else []
-
     def nearest(self, vector: NDArray[Any], count: int) -> list[tuple[int, float]]:
-        """Return the ids of the nearest samples that this model keeps, with their distances."""
+        """Return the `count` training samples nearest a feature vector (d,), as (id, distance)."""
         return self.references.nearest(self.embedding(vector[None])[0], count)
 
     def reconstruction(self, vector: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]] | None:
-        """Return pictures of the chip as the model sees it, and as the basis rebuilds it."""
+        """Return two pictures of a chip: as the model sees it, and as the basis rebuilds it."""
         vector = np.asarray(vector, np.float32)
         seen, rebuilt = self.features.picture(vector), self.embedding.reconstruct(vector)
         return None if seen is None or rebuilt is None else (seen, self.features.picture(rebuilt))
 
     def basis_pictures(self) -> list[NDArray[Any]]:
+        """Return a picture of each atom."""
         atoms = () if self.embedding.atoms is None else self.embedding.atoms
         return [picture for picture in map(self.features.picture, atoms) if picture is not None]
 
@@ -105,8 +176,8 @@ class Model:
     ) -> tuple[NDArray[np.float64], list[str]]:
         """Score how wrong stored samples' labels look, from 0 to 1, and suggest other labels.
 
-        Each sample is judged by its neighbours, without itself and its copies. Above ½, the
-        suggested class is nearer than the sample's own.
+        Each sample is compared with its neighbours, leaving out itself and its augmentations.
+        Above ½, the suggested class is nearer than the sample's own.
         """
         if not len(ids):
             return np.empty(0), []
@@ -117,12 +188,13 @@ class Model:
         return scores, [self.classes[k] for k in suggested]
 
     def to_bytes(self) -> bytes:
+        """Return the model as an .npz file, which holds no code and no pickled objects."""
         header = {
             "preset": self.preset.model_dump(mode="json"),
             "counts": self.counts,
             "support": self.support,
-            "slope": self.slope,
-            "head_starts": self.head_starts.tolist(),
+            "slope": self.inverse_temperature,
+            "head_starts": self.class_biases.tolist(),
             "spacing": self.spacing,
         }
         return pack(
@@ -135,28 +207,29 @@ class Model:
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
+        """Read what `to_bytes` returned. Raises UnreadableModel if this release cannot use it."""
         with unpack(data, "model") as (header, parts):
             preset = Preset.model_validate(header["preset"])
             model = cls(
-                preset,
-                header["counts"],
-                preset.make_features(),
-                Embedding.from_arrays(parts["embedding"]),
-                References.from_arrays(parts["references"]),
-                header["support"],
-                ENGINES[preset.engine["kind"]].scorer_type.from_arrays(parts["scorer"]),
-                np.array(header["head_starts"], np.float32),
-                header["slope"],
-                Novelty.from_arrays(parts["novelty"]),
-                header["spacing"],
+                preset=preset,
+                counts=header["counts"],
+                features=preset.make_features(),
+                embedding=Embedding.from_arrays(parts["embedding"]),
+                references=References.from_arrays(parts["references"]),
+                support=header["support"],
+                scorer=ENGINES[preset.engine["kind"]].scorer_type.from_arrays(parts["scorer"]),
+                class_biases=np.array(header["head_starts"], np.float32),
+                inverse_temperature=header["slope"],
+                novelty=Novelty.from_arrays(parts["novelty"]),
+                spacing=header["spacing"],
             )
-            # One answer proves that the parts fit together, and loads the compiled code.
-            model.predictions(np.zeros((1, len(model.embedding.matrix)), np.float32))
+            # Classifying one chip shows that the parts fit together, and loads the compiled code.
+            model.classify([np.ones((16, 16), np.uint8)], top=len(model.classes))
             return model
 
     @classmethod
     def load(cls, path: Path | str) -> Self:
-        """Read a file that holds `to_bytes()`, such as a version downloaded from the service."""
+        """Read a model file, such as a version that was downloaded from the service."""
         try:
             return cls.from_bytes(Path(path).read_bytes())
         except OSError as error:

@@ -1,47 +1,90 @@
-"""The streaming learner: samples come, change and go, and each retrain gives a model."""
+"""Learn from samples that are added, relabelled and removed. Each retrain gives a model."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sarstream.errors import BadInput, DamagedModel
-from sarstream.features.base import Images
-from sarstream.learning.calibration import PRIOR_SLOPE, fit_slope, head_starts
+from sarstream.errors import BadInput, UnreadableModel
+from sarstream.formats import ChipReader, Source, to_uploads
+from sarstream.formats.spacing import Spacing
+from sarstream.learning.calibration import (
+    PRIOR_INVERSE_TEMPERATURE,
+    class_biases,
+    fit_inverse_temperature,
+)
 from sarstream.learning.distances import lift
 from sarstream.learning.embedding import Embedding
 from sarstream.learning.novelty import PRIOR_RADIUS, Novelty, fit_radius
 from sarstream.learning.references import References
+from sarstream.records import Scale, Upload
 from sarstream.runtime.archive import pack, unpack
 from sarstream.runtime.held_out import held_out_scores
 from sarstream.runtime.model import Model
-from sarstream.runtime.points import Space, empty_scenes
-from sarstream.runtime.presets import Preset
-from sarstream.runtime.training_set import Samples
+from sarstream.runtime.points import PointCache, empty_scenes
+from sarstream.runtime.presets import DEFAULT_PRESET, Preset, load_preset
+from sarstream.runtime.training_set import SampleVectors, TrainingSet
 
-FOLD_AT = 1024  # Chips that wait for the basis until a retrain, and the most folded in at once.
+BASIS_BATCH = 1024  # The basis is updated at each retrain, or when this many new chips are waiting.
+
+ClassMembers = dict[str, NDArray[np.int64]]  # The sample ids in each class.
 
 
 class Trainer:
-    """Holds the live samples' features and an engine. It is for one thread."""
+    """Learns from labelled chips inside your process, as the service's learner does.
 
-    def __init__(self, preset: Preset, checkpoint: bytes | None = None, seed: int = 0) -> None:
-        """Start afresh, or from a checkpoint: then `add` every live sample again."""
-        self.preset = preset
-        self.features = preset.make_features()
-        self._voids = empty_scenes(self.features)
-        self._samples = Samples(preset.training.rows_per_class)
+    Add chips with `learn`, correct them with `relabel` and `remove`, and call `retrain` for a
+    model. A trainer holds every sample's features in memory. Use it from one thread at a time.
+
+    Parameters
+    ----------
+    preset : str or Preset, default="sar"
+        A preset's name: "sar", "sar-paper", "optical" or "optical-paper". To change its settings,
+        pass the result of `load_preset`.
+    checkpoint : bytes or None, default=None
+        What `checkpoint()` returned. To continue from it, `add` each sample under its old id.
+    seed : int, default=0
+        The seed from which the basis starts.
+
+    Attributes
+    ----------
+    preset : Preset
+        The settings in use.
+    dimension : int
+        The length d of a feature vector.
+
+    Examples
+    --------
+    >>> from sarstream import Trainer, simulate
+    >>> images, labels = simulate(10, classes=2)
+    >>> trainer = Trainer("sar")
+    >>> ids = trainer.learn(images, labels)
+    >>> trainer.retrain().counts
+    {'tank': 10, 'truck': 10}
+    >>> trainer.relabel(ids[:1], ["bus"])
+    >>> trainer.retrain().classes
+    ('bus', 'tank', 'truck')
+    """
+
+    def __init__(
+        self, preset: Preset | str = DEFAULT_PRESET, checkpoint: bytes | None = None, seed: int = 0
+    ) -> None:
+        self.preset = load_preset(preset) if isinstance(preset, str) else preset
+        self.features = self.preset.make_features()
+        self._empty_scenes = empty_scenes(self.features)
+        self.dimension: int = self._empty_scenes.shape[1]
+        self._samples = TrainingSet(self.preset.training.rows_per_class)
+        self._spacings: dict[int, Spacing] = {}  # Of the samples that state one, oldest first.
         self._last_id = -1
-        self._waiting: list[int] = []
-        self._folded, self._folded_to = 0, -1
-        self._support = 0
-        # As of the last renewal: the space, the calibration, and who was in which class.
-        self._space: Space | None = None
-        self._slope, self._radius = PRIOR_SLOPE, PRIOR_RADIUS
-        self._census: dict[str, NDArray[np.int64]] = {}
+        self._not_in_basis: list[int] = []
+        self.chips_in_basis, self._last_id_in_basis = 0, -1
+        # A refresh sets these, and they last until the next one.
+        self._cache: PointCache | None = None
+        self._inverse_temperature, self._radius = PRIOR_INVERSE_TEMPERATURE, PRIOR_RADIUS
+        self._members_at_refresh: ClassMembers = {}
         if checkpoint is None:
-            self.engine = preset.make_engine(seed, {})
+            self.engine = self.preset.make_engine(seed, {})
         else:
             self._restore(checkpoint, seed)
 
@@ -51,146 +94,188 @@ class Trainer:
     def __len__(self) -> int:
         return len(self._samples.labels)
 
-    def describe(self, images: Images, labels: Sequence[str]) -> list[NDArray[np.float16]]:
-        """Return each chip's rows: its own vector, then copies while its class is small."""
-        if len(images) != len(labels):
-            raise BadInput(
-                f"There are {len(images)} chips and {len(labels)} labels. Give one each."
-            )
-        held, coming = self._samples.counts, Counter(labels)
-        classes = len(held) + sum(label not in held for label in coming)
-        described = []
-        for image, label in zip(images, labels, strict=True):
-            views = self.features.transform([image])
-            if copies := self._samples.views(held[label] + coming[label], classes) - 1:
-                views = np.vstack([views, self.features.copies(image, copies)])
-            described.append(views.astype(np.float16))
-        return described
+    def learn(
+        self, chips: Iterable[Source], labels: str | Sequence[str], *, scale: Scale | None = None
+    ) -> range:
+        """Add labelled chips. If one is refused, none is added.
 
-    def add(
-        self, ids: Sequence[int], described: Sequence[NDArray[np.float16]], labels: Sequence[str]
-    ) -> None:
-        """Hold new samples, whose ids must rise. Those of a checkpoint are not folded in again."""
-        samples = list(zip(map(int, ids), described, map(str, labels), strict=True))
-        if (np.diff([self._last_id, *ids]) <= 0).any():
-            raise BadInput(f"Sample ids must rise, and the last was {self._last_id}. Sort them.")
-        for sample, views, label in samples:
-            self._samples.add(sample, views, label)
-            self._last_id = sample
-            if sample > self._folded_to:
-                self._waiting.append(sample)
-            if len(self._waiting) == FOLD_AT:
-                self.fold()
+        Parameters
+        ----------
+        chips : list of paths, bytes, arrays or `Chip`s, or an array of shape (n, H, W)
+            They are read and checked as in `Model.classify`.
+        labels : str, or list of n str
+            One label for all the chips, or one for each.
+        scale : "amplitude", "intensity", "db" or None, default=None
+            What the pixels measure, where a file does not say. Without it, an array is amplitude.
 
-    def learn(self, images: Images, labels: Sequence[str]) -> range:
-        """Describe chips and add them. Return the ids that they were given."""
-        first = max(self._last_id, self._folded_to, 0) + 1
-        ids = range(first, first + len(images))
-        self.add(ids, self.describe(images, labels), labels)
+        Returns
+        -------
+        range
+            The ids of the new samples, for `relabel` and `remove`.
+        """
+        uploads = to_uploads(chips, scale)
+        labels = [labels] * len(uploads) if isinstance(labels, str) else labels
+        described = list(self._describe(uploads, labels))
+        first = max(self._last_id, self._last_id_in_basis, 0) + 1
+        ids = range(first, first + len(uploads))
+        self.add(ids, [vectors for vectors, _ in described], labels)
+        self._spacings |= {id: s for id, (_, s) in zip(ids, described, strict=True) if s}
         return ids
 
+    def describe(
+        self, chips: Iterable[Source], labels: Sequence[str], *, scale: Scale | None = None
+    ) -> list[SampleVectors]:
+        """Return an array (rows, d) for each chip, to pass to `add`.
+
+        The first row is the chip's feature vector. While its class is small, more rows follow for
+        its augmentations.
+        """
+        return [vectors for vectors, _ in self._describe(to_uploads(chips, scale), labels)]
+
+    def add(
+        self, ids: Sequence[int], vectors: Sequence[SampleVectors], labels: Sequence[str]
+    ) -> None:
+        """Add samples from `describe`, under ids that you choose and that must keep rising."""
+        samples = list(zip(map(int, ids), vectors, map(str, labels), strict=True))
+        if (np.diff([self._last_id, *ids]) <= 0).any():
+            raise BadInput(f"Sample ids must rise, and the last was {self._last_id}. Sort them.")
+        for sample, rows, label in samples:
+            self._samples.add(sample, rows, label)
+            self._last_id = sample
+            if sample > self._last_id_in_basis:  # A checkpoint's basis already has the older ones.
+                self._not_in_basis.append(sample)
+            if len(self._not_in_basis) == BASIS_BATCH:
+                self.update_basis()
+
     def relabel(self, ids: Sequence[int], labels: Sequence[str]) -> None:
-        """Move samples to other classes. Ids that are not held are passed over."""
+        """Give each sample a new label. Ids that the trainer does not hold are ignored."""
         for sample, label in zip(ids, labels, strict=True):
             if sample in self:
                 self._samples.relabel(sample, str(label))
 
     def remove(self, ids: Sequence[int]) -> None:
-        """Forget samples. Ids that are not held are passed over."""
+        """Forget samples. Ids that the trainer does not hold are ignored."""
         for sample in ids:
             if sample in self:
                 self._samples.remove(sample)
+                self._spacings.pop(sample, None)
+
+    def update_basis(self) -> None:
+        """Update the basis with the chips that it has not seen. `retrain` starts with this."""
+        new = [self._samples.vectors[id][0] for id in self._not_in_basis if id in self]
+        if new:
+            self.engine.partial_fit(np.array(new, np.float32))
+            self.chips_in_basis += len(new)
+            self._last_id_in_basis = self._not_in_basis[-1]
+        self._not_in_basis = []
 
     def retrain(self) -> Model | None:
-        """Return a model of the live samples, or None while they are of fewer than two classes."""
+        """Return a model of the samples, or None while there are fewer than two classes.
+
+        Once enough samples have changed, this also does a refresh: it switches to the current
+        basis, projects every row again, and calibrates confidence and novelty again.
+        """
         if len(self._samples.counts) < 2:
             return None
-        self.fold()
-        rows = self._samples.rows()
+        self.update_basis()
+        rows, training = self._samples.rows(), self.preset.training
         chips = rows.select(rows.original)
-        census = {label: chips.ids[chips.y == k] for k, label in enumerate(rows.classes)}
-        if self._space is None or self._outdated(census):
-            # Should this retrain fail, the next must renew as well.
-            self._census, self._space = {}, None
-            self._space = self._new_space(self.engine.renew(rows))
-        points = self._space.place(rows)
+        members = {label: chips.ids[chips.y == k] for k, label in enumerate(rows.classes)}
+        if self._cache is None or self._needs_refresh(members):
+            # Clear these first, so that the next retrain refreshes too if this one fails.
+            self._members_at_refresh, self._cache = {}, None
+            self._cache = self._new_cache(self.engine.refresh(rows))
+        points = self._cache.points(rows)
         scorer, support = self.engine.fit(points, rows)
-        training = self.preset.training
-        drawn = rows.spread(max(training.max_references, len(census)))
+
+        drawn = rows.balanced_chips(max(training.max_references, len(members)))
         kept = np.concatenate([support, np.setdiff1d(drawn, support)])
-        # A chip's last coordinate is 0, so only the references' lengths need to hold theirs.
+        # A query's last coordinate is always 0, so the references need theirs only in ‖y‖².
         lifted = np.delete(lift(points[kept]), -3, axis=0)
         references = References(lifted, rows.ids[kept], rows.y[kept])
-        starts = head_starts(rows.counts, training.head_start)
-        if not self._census:
+        biases = class_biases(rows.counts, training.head_start)
+
+        if not self._members_at_refresh:
             held, scores = held_out_scores(self.engine, points, rows)
             ids, y = rows.ids[held], rows.y[held]
-            self._slope = fit_slope(scores + starts, y)
+            self._inverse_temperature = fit_inverse_temperature(scores + biases, y)
             self._radius = fit_radius(
                 references, points[held, :-1], ids, y, scores, training.doubt, training.known_share
             )
-            self._census = census
-        self._support = len(support)
+            self._members_at_refresh = members
         return Model(
             preset=self.preset,
             counts=dict(zip(rows.classes, rows.counts.tolist(), strict=True)),
             features=self.features,
-            embedding=self._space.embedding,
+            embedding=self._cache.embedding,
             references=references,
             support=len(support),
             scorer=scorer,
-            head_starts=starts,
-            slope=self._slope,
-            novelty=Novelty(self._radius, training.doubt, self._voids, self._space.clearings),
+            class_biases=biases,
+            inverse_temperature=self._inverse_temperature,
+            novelty=Novelty(
+                self._radius, training.doubt, self._empty_scenes, self._cache.empty_radii
+            ),
+            spacing=self._spacing,
         )
-
-    def figures(self) -> dict[str, float]:
-        figures = {"folded": self._folded, "support_vectors": self._support}
-        return {"reconstruction_error": 0.0, **figures, **self.engine.figures()}
 
     def checkpoint(self) -> bytes:
         """Return what was learned, without the samples' features."""
-        self.fold()
+        self.update_basis()
         header = {
             "fingerprint": self.preset.fingerprint,
-            "folded": [self._folded, self._folded_to],
-            "calibration": [self._slope, self._radius],
-            "classes": list(self._census),
+            "folded": [self.chips_in_basis, self._last_id_in_basis],
+            "calibration": [self._inverse_temperature, self._radius],
+            "classes": list(self._members_at_refresh),
         }
         return pack(
             header,
             engine=self.engine.arrays(),
-            embedding=self._space.embedding.arrays() if self._space else {},
-            census={str(k): ids for k, ids in enumerate(self._census.values())},
+            embedding=self._cache.embedding.arrays() if self._cache else {},
+            census={str(k): ids for k, ids in enumerate(self._members_at_refresh.values())},
         )
 
     def _restore(self, checkpoint: bytes, seed: int) -> None:
         with unpack(checkpoint, "checkpoint") as (header, parts):
-            if header["fingerprint"] != self.preset.fingerprint:
-                raise DamagedModel("The checkpoint has other settings. Start again without it.")
-            self.engine = self.preset.make_engine(seed, parts["engine"])
-            self._folded, self._folded_to = header["folded"]
-            self._slope, self._radius = header["calibration"]
-            self._census = {c: parts["census"][str(k)] for k, c in enumerate(header["classes"])}
-            if self._census:
-                self._space = self._new_space(Embedding.from_arrays(parts["embedding"]))
+            if header["fingerprint"] == self.preset.fingerprint:
+                self.engine = self.preset.make_engine(seed, parts["engine"])
+                self.chips_in_basis, self._last_id_in_basis = header["folded"]
+                self._inverse_temperature, self._radius = header["calibration"]
+                for k, label in enumerate(header["classes"]):
+                    self._members_at_refresh[label] = parts["census"][str(k)]
+                if self._members_at_refresh:
+                    self._cache = self._new_cache(Embedding.from_arrays(parts["embedding"]))
+                return
+        raise UnreadableModel("The checkpoint has other settings. Start again without it.")
 
-    def fold(self) -> None:
-        """Update the basis with the chips that wait. A retrain begins with this."""
-        live = [self._samples.described[sample][0] for sample in self._waiting if sample in self]
-        if live:
-            self.engine.fold(np.array(live, np.float32))
-            self._folded, self._folded_to = self._folded + len(live), self._waiting[-1]
-        self._waiting = []
+    @property
+    def _spacing(self) -> Spacing | None:
+        return next(iter(self._spacings.values()), None)
 
-    def _new_space(self, embedding: Embedding) -> Space:
-        return Space(embedding, self._voids, self.preset.training.copy_offset)
+    def _describe(
+        self, uploads: Sequence[Upload], labels: Sequence[str]
+    ) -> Iterator[tuple[SampleVectors, Spacing | None]]:
+        if len(uploads) != len(labels):
+            raise BadInput(
+                f"There are {len(uploads)} chips and {len(labels)} labels. Give one each."
+            )
+        held, coming = self._samples.counts, Counter(labels)
+        classes = len(held) + sum(label not in held for label in coming)
+        reader = ChipReader(self.preset.radar, self._spacing, training=True)
+        for chip, label in zip(reader.read_all(uploads), labels, strict=True):
+            vectors = self.features.transform([chip.pixels])
+            if extra := self._samples.rows_per_chip(held[label] + coming[label], classes) - 1:
+                vectors = np.vstack([vectors, self.features.augment(chip.pixels, extra)])
+            yield vectors.astype(np.float16), chip.spacing
 
-    def _outdated(self, census: dict[str, NDArray[np.int64]]) -> bool:
-        """Tell whether enough has changed since the last renewal to pay for another."""
-        nobody = np.empty(0, np.int64)
+    def _new_cache(self, embedding: Embedding) -> PointCache:
+        return PointCache(embedding, self._empty_scenes, self.preset.training.copy_offset)
+
+    def _needs_refresh(self, members: ClassMembers) -> bool:
+        """Tell whether more than `renew_after` of the samples changed since the last refresh."""
+        before, none = self._members_at_refresh, np.empty(0, np.int64)
         changed = sum(
-            len(np.setxor1d(census.get(label, nobody), self._census.get(label, nobody), True))
-            for label in {*census, *self._census}
+            len(np.setxor1d(members.get(label, none), before.get(label, none), assume_unique=True))
+            for label in {*members, *before}
         )
-        return changed > self.preset.training.renew_after * sum(map(len, self._census.values()))
+        return changed > self.preset.training.renew_after * sum(map(len, before.values()))

@@ -8,7 +8,7 @@ from sarstream.store.database import Database
 from sarstream.store.tables import metadata
 
 
-def copy(source: Database, target: Database) -> int:
+def copy_store(source: Database, target: Database) -> int:
     """Copy one snapshot in one transaction, and return its number of samples."""
     with source.read() as origin, target.write() as destination:
         if state.read(destination).position:

@@ -1,4 +1,4 @@
-"""The classes that have samples: their first spellings and their counts."""
+"""The classes that have samples: how each is spelled, and how many samples it has."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -27,8 +27,8 @@ def spellings(connection: Connection) -> dict[str, str]:
     return dict(connection.execute(_NAMES).all())
 
 
-def spell(connection: Connection, known: dict[str, str], labels: Iterable[str]) -> list[str]:
-    """Return the labels as their classes spell them. New classes join the store and `known`."""
+def register(connection: Connection, known: dict[str, str], labels: Iterable[str]) -> list[str]:
+    """Return each label in its class's spelling. New classes are added to the store and `known`."""
     keys, new = [], {}
     for label in labels:
         keys.append(key := class_key(label))

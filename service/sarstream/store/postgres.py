@@ -1,4 +1,4 @@
-"""The shared store: a PostgreSQL database, whose advisory locks are the only coordination."""
+"""The shared store: a PostgreSQL database. Replicas coordinate only through its advisory locks."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,13 +12,13 @@ SCHEMES = ("postgresql://", "postgres://", "postgresql+psycopg://")
 _WRITER_LOCK, _LEARNER_LOCK = 0x5A25_0001, 0x5A25_0002
 _DISK_FULL = "53100"
 
-# Both ends notice within seconds that the other's machine has gone, which also frees its locks.
+# With these, each end notices within seconds if the other's machine fails. That frees its locks.
 _CLIENT = {"connect_timeout": 3, "keepalives_idle": 1, "keepalives_interval": 1}
 _CLIENT |= {"keepalives_count": 2, "tcp_user_timeout": 3000}
 _SERVER = (
     "-c tcp_keepalives_idle=1 -c tcp_keepalives_interval=1 -c tcp_keepalives_count=2 "
     "-c client_connection_check_interval=1000 "
-    # A frozen replica must not hold up the other writers for good.
+    # A frozen replica must not block the other writers forever.
     "-c lock_timeout=30s -c idle_in_transaction_session_timeout=60s"
 )
 
@@ -42,23 +42,23 @@ class Postgres(Database):
             ) from error
 
     @contextmanager
-    def lease(self) -> Iterator[Connection]:
+    def learner_lock(self) -> Iterator[Connection]:
         with self.connect() as connection:
             try:
-                # Waiting inside the server would hold a snapshot, and so stop vacuum for good.
+                # Waiting inside the server would hold a snapshot, which blocks vacuum.
                 while not connection.scalar(select(func.pg_try_advisory_lock(_LEARNER_LOCK))):
                     connection.execute(select(func.pg_sleep(0.25)))
                     connection.rollback()
                 connection.commit()
                 yield connection
             finally:
-                connection.invalidate()  # the lock ends with the session
+                connection.invalidate()  # Closing the session releases the lock.
 
     def size(self, connection: Connection) -> int:
         return int(connection.scalar(text("SELECT pg_database_size(current_database())")))
 
-    def scrub(self) -> None:
-        """Autovacuum does it."""
+    def purge_deleted(self) -> None:
+        """Do nothing: autovacuum removes them."""
 
     def _begin_read(self, connection: Connection) -> None:
         connection.execution_options(isolation_level="REPEATABLE READ")

@@ -1,39 +1,41 @@
-"""Look at stored samples, relabel them and delete them."""
+"""Find stored samples, relabel them and delete them."""
 
 from collections import Counter
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime
 from itertools import islice
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Row, and_, delete, func, select, true, update
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Row,
+    Select,
+    and_,
+    bindparam,
+    delete,
+    func,
+    select,
+    true,
+    update,
+)
 
 from sarstream.errors import NotFound
 from sarstream.labels import class_key
-from sarstream.store import classes, state
+from sarstream.records import Sample, SampleFile
+from sarstream.store import changes, classes, state
 from sarstream.store import tables as t
+from sarstream.store.times import iso_time
 
 _s = t.samples.c
-RECENT = 500  # samples in the window of running accuracy
+RECENT = 500  # The running accuracy is over this many of the newest samples.
 _PAGE_FILES, _PAGE_BYTES = 500, 2**23
 
 
 @dataclass(frozen=True, slots=True)
-class Sample:
-    id: int
-    label: str
-    name: str | None
-    source: str | None
-    scale: Literal["amplitude", "intensity", "db"] | None
-    arrived: datetime
-    sha256: str
-    predicted: str | None
-
-
-@dataclass(frozen=True, slots=True)
-class Match:
+class SampleFilter:
     """The samples that meet every condition given."""
 
     ids: Sequence[int] | None = None
@@ -41,15 +43,12 @@ class Match:
     source: str | None = None
     since: datetime | None = None
     until: datetime | None = None
-    after: int | None = None  # an id
 
     @property
     def where(self) -> ColumnElement[bool]:
         terms: list[ColumnElement[bool]] = []
         if self.ids is not None:
             terms.append(_s.id.in_(self.ids))
-        if self.after is not None:
-            terms.append(_s.id > self.after)
         if self.label is not None:
             spelled = select(t.classes.c.label).where(t.classes.c.key == class_key(self.label))
             terms.append(_s.label == spelled.scalar_subquery())
@@ -63,56 +62,62 @@ class Match:
         return and_(true(), *terms)
 
 
-class Edit(NamedTuple):
+class Edited(NamedTuple):
     changed: int
-    position: int
+    position: int  # A version that has reached it includes the change.
 
 
 def find(
     connection: Connection,
-    match: Match,
+    which: SampleFilter,
     *,
     cursor: int | None = None,
     limit: int | None = None,
     newest_first: bool = False,
 ) -> list[Sample]:
-    """Return a page of samples: those that come after the id `cursor`."""
-    query = select(t.samples).where(match.where).limit(limit)
-    if cursor is not None:
-        query = query.where(_s.id < cursor if newest_first else _s.id > cursor)
-    query = query.order_by(_s.id.desc() if newest_first else _s.id)
+    """Return a page of samples: those that follow the id `cursor` in the chosen order."""
+    query = _in_order(which, cursor, newest_first).limit(limit)
     return [_sample(row) for row in connection.execute(query)]
 
 
-def count(connection: Connection, match: Match) -> int:
-    query = select(func.count()).select_from(t.samples).where(match.where)
+def count(connection: Connection, which: SampleFilter) -> int:
+    query = select(func.count()).select_from(t.samples).where(which.where)
     return connection.execute(query).scalar_one()
 
 
 def get(connection: Connection, id: int) -> Sample:
-    if found := find(connection, Match(ids=[id])):
+    if found := find(connection, SampleFilter(ids=[id])):
         return found[0]
     raise NotFound(f"There is no sample {id}. GET /samples lists those that are stored.")
 
 
-def with_files(connection: Connection, match: Match) -> Generator[tuple[Sample, bytes]]:
-    """Stream samples with their original bytes, oldest first."""
-    query = select(t.samples, t.files.c.data).join(t.files, t.files.c.sample == _s.id)
-    query = query.where(match.where).order_by(_s.id).execution_options(yield_per=16)
+def with_files(
+    connection: Connection, which: SampleFilter, cursor: int | None = None
+) -> Generator[SampleFile]:
+    """Yield samples with their original bytes, oldest first."""
+    query = _in_order(which, cursor).add_columns(t.files.c.data)
+    query = query.join(t.files, t.files.c.sample == _s.id).execution_options(yield_per=16)
     with connection.execute(query) as rows:
         for row in rows:
-            yield _sample(row), row.data
+            yield {**_sample(row), "data": row.data}
 
 
-def page_of_files(connection: Connection, after: int) -> list[tuple[Sample, bytes]]:
-    """Return the next samples with their bytes: as many as make a page of moderate size."""
+def page_of_files(connection: Connection, cursor: int) -> list[SampleFile]:
+    """Return the samples after the id `cursor` with their bytes, up to about 8 MiB."""
     page, size = [], 0
-    with closing(with_files(connection, Match(after=after))) as found:
-        for sample, data in islice(found, _PAGE_FILES):
-            page.append((sample, data))
-            if (size := size + len(data)) >= _PAGE_BYTES:
+    with closing(with_files(connection, SampleFilter(), cursor)) as found:
+        for sample in islice(found, _PAGE_FILES):
+            page.append(sample)
+            if (size := size + len(sample["data"])) >= _PAGE_BYTES:
                 break
     return page
+
+
+def record_predictions(connection: Connection, predicted: Mapping[int, str]) -> None:
+    """Keep the labels that samples got before they were learned."""
+    if predicted:
+        statement = update(t.samples).where(_s.id == bindparam("sample"))
+        connection.execute(statement, [{"sample": i, "predicted": p} for i, p in predicted.items()])
 
 
 def confusion(connection: Connection) -> Counter[tuple[str, str]]:
@@ -127,48 +132,64 @@ def accuracy(connection: Connection) -> float | None:
     return right / pairs.total() if pairs else None
 
 
-def relabel(connection: Connection, match: Match, label: str) -> Edit:
+def relabel(connection: Connection, which: SampleFilter, label: str) -> Edited:
     position = state.read(connection).position
-    before = _labels(connection, match)
+    before = _labels(connection, which)
     if not before:
-        return Edit(0, position)
+        return Edited(0, position)
     old = next(iter(before.values()))
-    renamed = match == Match(label=match.label or "")
-    if not (renamed and class_key(label) == class_key(old)):  # the one way to change a spelling
+    renamed = which == SampleFilter(label=which.label or "")
+    # A class keeps its spelling, unless the whole class is renamed to another spelling of itself.
+    if not (renamed and class_key(label) == class_key(old)):
         label = classes.spellings(connection).get(class_key(label), label)
     moved = {id: old for id, old in before.items() if old != label}
-    if renamed:  # the running accuracy follows the class to its new name
+    if renamed:  # Rename its predictions too, so that the running accuracy does not change.
         connection.execute(update(t.samples).where(_s.predicted == old).values(predicted=label))
     if moved:
-        connection.execute(update(t.samples).where(match.where).values(label=label))
+        connection.execute(update(t.samples).where(which.where).values(label=label))
         classes.count_out(connection, moved.values())
-        classes.spell(connection, classes.spellings(connection), [label])
+        classes.register(connection, classes.spellings(connection), [label])
         classes.count_in(connection, [label] * len(moved))
-    return Edit(len(moved), state.log(connection, position, [(id, label) for id in moved]))
+    return Edited(len(moved), changes.log(connection, position, [(id, label) for id in moved]))
 
 
-def remove(connection: Connection, match: Match) -> Edit:
+def remove(connection: Connection, which: SampleFilter) -> Edited:
     position = state.read(connection).position
-    gone = _labels(connection, match)
+    gone = _labels(connection, which)
     for table in (t.files, t.vectors):
         connection.execute(
-            delete(table).where(table.c.sample.in_(select(_s.id).where(match.where)))
+            delete(table).where(table.c.sample.in_(select(_s.id).where(which.where)))
         )
-    connection.execute(delete(t.samples).where(match.where))
+    connection.execute(delete(t.samples).where(which.where))
     classes.count_out(connection, gone.values())
     stated = select(_s.spacing).where(_s.spacing.is_not(None)).order_by(_s.id).limit(1)
     state.write(connection, spacing=connection.scalar(stated))
-    return Edit(len(gone), state.log(connection, position, [(id, None) for id in gone]))
+    return Edited(len(gone), changes.log(connection, position, [(id, None) for id in gone]))
 
 
-def _labels(connection: Connection, match: Match) -> dict[int, str]:
+def _labels(connection: Connection, which: SampleFilter) -> dict[int, str]:
     return dict(
-        connection.execute(select(_s.id, _s.label).where(match.where).order_by(_s.id)).all()
+        connection.execute(select(_s.id, _s.label).where(which.where).order_by(_s.id)).all()
     )
 
 
-def _sample(row: Row[Any]) -> Sample:
-    arrived = datetime.fromtimestamp(row.arrived, UTC)
+def _in_order(
+    which: SampleFilter, cursor: int | None, newest_first: bool = False
+) -> Select[*tuple[Any, ...]]:
+    query = select(t.samples).where(which.where)
+    if cursor is not None:
+        query = query.where(_s.id < cursor if newest_first else _s.id > cursor)
+    return query.order_by(_s.id.desc() if newest_first else _s.id)
+
+
+def _sample(row: Row[*tuple[Any, ...]]) -> Sample:
     return Sample(
-        row.id, row.label, row.name, row.source, row.scale, arrived, row.sha256.hex(), row.predicted
+        id=row.id,
+        label=row.label,
+        name=row.name,
+        source=row.source,
+        scale=row.scale,
+        arrived=iso_time(row.arrived),
+        sha256=row.sha256.hex(),
+        predicted=row.predicted,
     )

@@ -48,16 +48,16 @@ class Sqlite(Database):
         return connection
 
     @contextmanager
-    def lease(self) -> Iterator[Connection]:
+    def learner_lock(self) -> Iterator[Connection]:
         with FileLock(self._file.with_name("learner.lock")), self.connect() as connection:
             yield connection
 
     def size(self, connection: Connection) -> int:
         return sum(file.stat().st_size for file in self._file.parent.glob(f"{FILE}*"))
 
-    def scrub(self) -> None:
-        # The write-ahead log still holds the old pages. Emptying it stops writers while it waits
-        # for readers, so it gives up soon: later writes overwrite the log in any case.
+    def purge_deleted(self) -> None:
+        # The write-ahead log still holds the old pages. Emptying it blocks writers while it waits
+        # for readers, so the wait is short. If it fails, later writes overwrite the log anyway.
         with closing(self._connect(timeout=1)) as connection:
             connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
@@ -68,7 +68,7 @@ class Sqlite(Database):
         connection.exec_driver_sql("BEGIN IMMEDIATE")
 
     def _is_full(self, cause: BaseException) -> bool:
-        # A quota fails the write itself, and the log's index may be the first file to grow.
+        # A disk quota gives an I/O error, from a write or from growing the write-ahead log's index.
         return getattr(cause, "sqlite_errorcode", None) in (
             sqlite3.SQLITE_FULL,
             sqlite3.SQLITE_IOERR_WRITE,

@@ -1,41 +1,38 @@
-"""The one row that says where the log and the learner stand, and the changes behind it."""
+"""The store's single row of state, which says how far the log and the learner have come."""
 
-import time
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Connection, insert, select, update
+from sqlalchemy import Connection, select, update
 
 from sarstream.store import tables as t
 
 
 @dataclass(frozen=True, slots=True)
 class State:
-    position: int  # of the newest change
-    preset: str | None
+    position: int  # The position of the newest change.
+    preset: str | None  # None until the service first starts on this store.
     overrides: dict[str, Any]
-    rebuilt: int  # the position of the newest rebuild
-    spacing: list[float] | None  # of the oldest sample that states one
-    learned: int  # the position that the latest version has reached
-    fingerprint: str | None  # of the settings behind the latest version
+    rebuilt: int  # The position of the newest rebuild.
+    spacing: list[float] | None  # The pixel spacing of the oldest sample that states one.
+    learned: int  # The position that the latest version has reached.
+    fingerprint: str | None  # The `cache_key` under which the latest version was trained.
     latest: int | None
     pinned: int | None
-    error: str | None  # the learner's last failure, until it next publishes
+    error: str | None  # The learner's last failure. The next version clears it.
     failures: int
 
     @property
     def serving(self) -> int | None:
         return self.pinned or self.latest
 
-    @property
-    def pending(self) -> int:
-        return self.position - self.learned
+    def cache_key(self, preset_fingerprint: str) -> str:
+        """Return the key of valid checkpoints and cached vectors. Each rebuild changes it."""
+        return f"{preset_fingerprint}/{self.rebuilt}"
 
 
 _READ = select(*(t.state.c[name] for name in State.__annotations__))
 _WRITE = update(t.state)
-_LOG = insert(t.changes)
 
 
 def read(connection: Connection) -> State:
@@ -46,32 +43,5 @@ def write(connection: Connection, **fields: Any) -> None:
     connection.execute(_WRITE, fields)
 
 
-def log(
-    connection: Connection, after: int, changes: Sequence[tuple[int | None, str | None]]
-) -> int:
-    """Append (sample, label) changes after the newest position, and return the new one."""
-    if changes:
-        now = time.time()
-        rows = [
-            {"position": position, "sample": sample, "label": label, "at": now}
-            for position, (sample, label) in enumerate(changes, after + 1)
-        ]
-        connection.execute(_LOG, rows)
-        write(connection, position=after + len(changes))
-    return after + len(changes)
-
-
-def rebuild(connection: Connection, preset: str, overrides: dict[str, Any]) -> int:
-    """Ask the learner to start again from the log. The request is a change like any other."""
-    position = log(connection, read(connection).position, [(None, None)])
-    write(connection, preset=preset, overrides=overrides, rebuilt=position)
-    return position
-
-
-def fail(connection: Connection, error: str) -> None:
+def record_failure(connection: Connection, error: str) -> None:
     connection.execute(_WRITE.values(error=error, failures=t.state.c.failures + 1))
-
-
-def changed_at(connection: Connection, position: int) -> float | None:
-    at: float | None = connection.scalar(select(t.changes.c.at).filter_by(position=position))
-    return at

@@ -5,7 +5,7 @@ from sqlalchemy import JSON, BigInteger, Column, Double, Integer, LargeBinary, M
 REVISION = "0001"
 
 metadata = MetaData()
-_Id = BigInteger().with_variant(Integer, "sqlite")  # SQLite's row id must be spelled INTEGER
+_Id = BigInteger().with_variant(Integer, "sqlite")  # SQLite's row id must be spelled INTEGER.
 _Json = JSON(none_as_null=True)
 
 
@@ -54,7 +54,7 @@ samples = Table(
     Column("scale", Text),
     Column("spacing", _Json),
     Column("arrived", Double, nullable=False),
-    Column("predicted", Text),  # the label that it got before it was learned
+    Column("predicted", Text),  # The label that it got before it was learned.
 )
 
 files = Table("files", metadata, _key("sample"), Column("data", LargeBinary, nullable=False))
@@ -72,11 +72,11 @@ vectors = Table(
     metadata,
     _key("sample"),
     Column("fingerprint", Text, nullable=False),
-    Column("views", Integer, nullable=False),
+    Column("views", Integer, nullable=False),  # The number of vectors in `data`.
     Column("data", LargeBinary, nullable=False),
 )
 
-# A version's figures outlive its model, which pruning removes.
+# Pruning removes a version's model, and keeps its figures.
 versions = Table(
     "versions",
     metadata,

@@ -2,13 +2,15 @@
 
 import time
 from collections.abc import Mapping
-from typing import Any
+from typing import cast
 
 from sqlalchemy import Connection, delete, func, insert, select
 
 from sarstream.errors import NotFound
+from sarstream.records import Figures, Version
 from sarstream.store import state
 from sarstream.store import tables as t
+from sarstream.store.times import iso_time
 
 NEWEST = 10
 HOUR, DAY = 3600, 86400
@@ -20,7 +22,7 @@ def publish(
     model: bytes,
     position: int,
     fingerprint: str,
-    figures: Mapping[str, Any],
+    figures: Figures,
 ) -> int:
     version: int = (connection.scalar(select(func.max(_v.version))) or 0) + 1
     row = {"version": version, "position": position, "created": time.time(), "figures": figures}
@@ -42,20 +44,30 @@ def model(connection: Connection, version: int) -> bytes:
     return data
 
 
+def position(connection: Connection, version: int) -> int:
+    """Return how far into the log a version has learned."""
+    return int(connection.execute(select(_v.position).where(_v.version == version)).scalar_one())
+
+
 def history(
     connection: Connection,
     *,
     before: int | None = None,
     limit: int | None = None,
     kept: bool = False,
-) -> list[dict[str, Any]]:
+) -> list[Version]:
     """Return versions with their figures, newest first."""
     query = select(t.versions, _m.version.is_not(None).label("kept"))
     query = query.join(t.models, _m.version == _v.version, isouter=not kept)
     if before is not None:
         query = query.where(_v.version < before)
     return [
-        {"version": row.version, "created": row.created, "kept": bool(row.kept), **row.figures}
+        {
+            "version": row.version,
+            "created": iso_time(row.created),
+            "kept": bool(row.kept),
+            **cast(Figures, row.figures),
+        }
         for row in connection.execute(query.order_by(_v.version.desc()).limit(limit))
     ]
 
@@ -66,26 +78,14 @@ def pin(connection: Connection, version: int | None) -> None:
     state.write(connection, pinned=version)
 
 
-def discard(connection: Connection, version: int) -> None:
-    """Pass over a damaged version. The changes that only it had are pending again."""
-    now = state.read(connection)
-    connection.execute(delete(t.models).where(_m.version == version))
-    if now.pinned == version:
-        state.write(connection, pinned=None)
-    if now.latest == version:
-        older = max(_kept(connection), default=None)
-        position = connection.scalar(select(_v.position).where(_v.version == older))
-        state.write(connection, latest=older, learned=position or 0, fingerprint=None)
-
-
 def prune(connection: Connection, now: float) -> None:
     kept = _kept(connection)
-    doomed = kept.keys() - worth_keeping(kept, now) - {state.read(connection).pinned}
-    connection.execute(delete(t.models).where(_m.version.in_(doomed)))
+    unwanted = kept.keys() - worth_keeping(kept, now) - {state.read(connection).pinned}
+    connection.execute(delete(t.models).where(_m.version.in_(unwanted)))
 
 
 def worth_keeping(created: Mapping[int, float], now: float) -> set[int]:
-    """The newest few, the last of each hour for a day, and the last of each day for a month."""
+    """Return the newest, the last of each hour for a day, and the last of each day for a month."""
     ordered = sorted(created)
     keep = set(ordered[-NEWEST:])
     for step, span in ((HOUR, DAY), (DAY, 30 * DAY)):

@@ -26,14 +26,14 @@ def run(experiment, data, out, repeats=1):
 
 
 def test_all_protocols_run_together_and_learn_each_model_once(cds, tmp_path, monkeypatch):
-    lessons, stream = [], trials.stream
-    monkeypatch.setattr(trials, "stream", lambda *args: lessons.append(args) or stream(*args))
+    trainings, stream = [], trials.stream
+    monkeypatch.setattr(trials, "stream", lambda *args: trainings.append(args) or stream(*args))
     found = run("sar", cds, tmp_path)
 
     def figure(protocol, name):
         return found[protocol][name]["PNG"]["mean"]
 
-    assert len(lessons) == 8
+    assert len(trainings) == 8
     assert {name for name, e in EXPERIMENTS.items() if e.function == "sar:run"} - {*found} == {
         "sar"
     }

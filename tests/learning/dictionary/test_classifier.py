@@ -140,7 +140,7 @@ def test_a_warm_start_follows_samples_and_classes_that_come_and_go(max_support):
 
     expected = cdist(DIGITS[rows], DIGITS[rows][fitted.support_], "sqeuclidean")
     np.testing.assert_allclose(fitted.coding_.support.distances, expected, atol=1e-6)
-    assert set(fitted.coding_.owners) == set(fitted.classes_) == set(range(10)) - {7}
+    assert set(fitted.coding_.atom_classes) == set(fitted.classes_) == set(range(10)) - {7}
     known = TEST[1] != 7
     assert fitted.score(TEST[0][known], swap[TEST[1][known]]) > 0.88
 

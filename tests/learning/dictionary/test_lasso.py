@@ -4,20 +4,21 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.linear_model import Lasso
 
-from sarstream.learning.dictionary.lasso import descend, homotopy
+from sarstream.learning.dictionary.baselines import lasso_by_lars
+from sarstream.learning.dictionary.lasso import lasso_by_descent
 
 
 def by_descent(Q, c, lam):
     Z = np.zeros((1, len(c)))
-    descend(Q, c[None], Z, lam, 1e-12, 100_000)
+    lasso_by_descent(Q, c[None], Z, lam, 1e-12, 100_000)
     return Z[0]
 
 
-both = pytest.mark.parametrize("solve", [by_descent, homotopy])
+both = pytest.mark.parametrize("solve", [by_descent, lasso_by_lars])
 
 
 @both
-@pytest.mark.parametrize("atoms", [10, 60])
+@pytest.mark.parametrize("atoms", [10, 60, 400])
 @pytest.mark.parametrize("lam", [0.1, 3.0, 1000.0])
 def test_codes_match_scikit_learns_lasso(solve, atoms, lam):
     rng = np.random.default_rng(atoms)

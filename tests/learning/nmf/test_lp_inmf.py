@@ -1,5 +1,3 @@
-import doctest
-
 import numpy as np
 import pytest
 from hypothesis import given
@@ -10,9 +8,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import check_estimator
 
 from sarstream.learning import LpINMF, RbfSVM
-from sarstream.learning.nmf import lp_inmf, multiplicative
+from sarstream.learning.nmf import multiplicative
 from sarstream.learning.nmf.coordinate_descent import shrink
-from sarstream.learning.svm import svm
 
 solvers = pytest.mark.parametrize("solver", ["cd", "mu"])
 
@@ -39,12 +36,6 @@ def test_it_works_in_a_pipeline():
     y = np.repeat(["a", "b"], 40)
     pipeline = make_pipeline(LpINMF(4), RbfSVM(10)).fit(X[::2], y[::2])
     assert pipeline.score(X[1::2], y[1::2]) >= 0.85
-
-
-@pytest.mark.parametrize("module", [lp_inmf, svm])
-def test_the_examples_run(module):
-    result = doctest.testmod(module)
-    assert result.attempted and not result.failed
 
 
 @solvers

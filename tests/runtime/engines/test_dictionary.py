@@ -62,10 +62,10 @@ def test_flat_images_cannot_put_nan_into_a_model(name):
 
 
 @both
-def test_strangers_are_unknown_and_known_textures_are_confident(name):
+def test_other_textures_are_unknown_and_known_textures_are_confident(name):
     model = trained(name, *textures(12)).retrain()
-    strangers = [np.zeros((32, 40)), np.kron(np.eye(4), np.ones((8, 10)))]
-    assert all(answer["unknown"] for answer in model.classify(strangers))
+    others = [np.zeros((32, 40)), np.kron(np.eye(4), np.ones((8, 10)))]
+    assert all(answer["unknown"] for answer in model.classify(others))
     answers = model.classify(textures(5, seed=1)[0])
     assert np.mean([answer["unknown"] for answer in answers]) <= 0.15
     assert np.mean([answer["confidence"] for answer in answers]) > 0.8
@@ -100,8 +100,9 @@ def test_the_bounds_hold_and_the_newest_chip_still_counts():
     trainer = trained("optical-paper", *textures(20), max_support=16, max_samples=40)
     trainer.retrain()
     trainer.learn([np.eye(32)], ["diagonal"])
-    assert accuracy(trainer.retrain(), [np.eye(32)], ["diagonal"]) == 1
-    assert trainer.figures()["support_vectors"] == 16
+    model = trainer.retrain()
+    assert accuracy(model, [np.eye(32)], ["diagonal"]) == 1
+    assert model.support == 16
     assert len(trainer.engine.classifier.coding_.Z) == 40
 
 

@@ -1,26 +1,20 @@
-"""The two routes that take chips. FastAPI documents them, and the gate calls them directly."""
+"""The two routes that take chips. FastAPI documents them, and the middleware calls them."""
 
-import asyncio
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
 from functools import lru_cache
-from typing import Annotated, NotRequired, TypeVar, cast
+from typing import Annotated, TypeVar
 from urllib.parse import parse_qs
 
-import msgspec
 from fastapi import APIRouter, Query, Request, Response
 from pydantic import BaseModel, Field, ValidationError
 
-from sarstream.answers import Prediction
 from sarstream.api import bodies, metrics, problems
-from sarstream.api.body_schema import CHIPS
+from sarstream.api.body_schema import CHIPS_BODY
 from sarstream.api.middleware import Handler
-from sarstream.api.routes.common import NO_NUL, WAIT, Id, late, service_of
+from sarstream.api.routes.common import NO_NUL, WAIT, Id, accepted, json_response, operations_of
 from sarstream.errors import BadInput
-from sarstream.formats import Scale
 from sarstream.limits import MAX_TEXT_LENGTH
-from sarstream.operations.review import Explanation
-from sarstream.store.append import Receipt
+from sarstream.records import Added, Classified, SampleDetails, Scale
 
 router = APIRouter(tags=["chips"])
 
@@ -46,22 +40,6 @@ class ClassifyOptions(_Options):
     explain: bool = Field(False, description="Add the nearest samples and the reconstruction.")
 
 
-@dataclass
-class Added:
-    samples: list[Receipt]
-    model_version: int | None
-
-
-class Explained(Prediction):
-    explanation: NotRequired[Explanation]
-
-
-@dataclass
-class Classified:
-    model_version: int
-    predictions: list[Explained]
-
-
 def _example(**value: object) -> dict[int | str, dict[str, object]]:
     return {200: {"content": {"application/json": {"example": value}}}}
 
@@ -69,17 +47,18 @@ def _example(**value: object) -> dict[int | str, dict[str, object]]:
 @router.post(
     "/samples",
     response_model=Added,
-    openapi_extra=CHIPS,
-    responses=late(Added)
+    openapi_extra=CHIPS_BODY,
+    responses=accepted(Added)
     | _example(samples=[{"id": 17, "label": "T72", "duplicate": False}], model_version=6),
 )
 async def add_samples(request: Request, options: Annotated[AddOptions, Query()]) -> Response:
     """Store labelled chips, all or none. The answer comes once they are on disk."""
-    service = service_of(request)
-    chips = await bodies.chips(request, options.name, options.label)
-    receipts, position = await service.ingest.add(chips, options.scale, options.source)
-    in_time = not options.wait or await service.serving.wait_for(position)
-    return _json(Added(receipts, service.serving.state.serving), 200 if in_time else 202)
+    ops = operations_of(request)
+    details = SampleDetails(name=options.name, scale=options.scale, source=options.source)
+    receipts, position = await ops.add(await bodies.read_uploads(request, details, options.label))
+    in_time = not options.wait or await ops.watcher.wait_for(position)
+    added = Added(samples=receipts, model_version=ops.watcher.serving(ops.watcher.state))
+    return json_response(added, 200 if in_time else 202)
 
 
 _SURE = {"label": "T72", "confidence": 0.98, "unknown": False, "novelty": 0.12}
@@ -88,28 +67,20 @@ _SURE = {"label": "T72", "confidence": 0.98, "unknown": False, "novelty": 0.12}
 @router.post(
     "/classify",
     response_model=Classified,
-    openapi_extra=CHIPS,
+    openapi_extra=CHIPS_BODY,
     responses=_example(
         model_version=6, predictions=[_SURE | {"scores": {"T72": 0.98, "T62": 0.02}}]
     ),
 )
 async def classify(request: Request, options: Annotated[ClassifyOptions, Query()]) -> Response:
-    """Name each chip's class, with a calibrated confidence, and say if it is unlike any learned."""
-    service = service_of(request)
-    chips = await bodies.chips(request, options.name)
-    version, model = await service.serving.get(options.version)
-    whys: list[Explanation] = []
-    if options.explain:  # first, since it has the lower limit on chips
-        whys = await asyncio.to_thread(service.review.explain, model, chips, options.scale)
-    predictions = await service.classifier.classify(model, chips, options.scale, options.top)
-    for prediction, why in zip(predictions, whys, strict=False):
-        cast(Explained, prediction)["explanation"] = why
-    metrics.count_predictions(predictions)
-    return _json({"model_version": version, "predictions": predictions})
-
-
-def _json(content: object, status: int = 200) -> Response:
-    return Response(msgspec.json.encode(content), status, media_type="application/json")
+    """Give each chip's class and confidence, and say whether it is unlike everything learned."""
+    details = SampleDetails(name=options.name, scale=options.scale, source=None)
+    uploads = await bodies.read_uploads(request, details)
+    answer = await operations_of(request).classify(
+        uploads, options.version, options.top, explain=options.explain
+    )
+    metrics.count_predictions(answer["predictions"])
+    return json_response(answer)
 
 
 Options = TypeVar("Options", bound=BaseModel)
@@ -133,7 +104,7 @@ def _direct(
     return lambda request: route(request, parse(request.scope["query_string"]))
 
 
-HOT = {
+DIRECT_ROUTES = {
     "/samples": _direct(add_samples, AddOptions),
     "/classify": _direct(classify, ClassifyOptions),
 }

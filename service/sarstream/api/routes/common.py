@@ -2,43 +2,49 @@
 
 from typing import Annotated, Any
 
+import msgspec
 from fastapi import Depends, Path, Query, Request, Response
 from pydantic import Field
 
 from sarstream.api import problems
-from sarstream.operations.service import Service
+from sarstream.operations import Operations
 
 _LARGEST_ID = 2**63 - 1
 NO_NUL = r"^[^\x00]*$"
-WAIT = "Answer once a version has the change; or with 202 after a minute or a failed retrain."
+WAIT = "Wait until a version includes the change. After a minute or a failed retrain, answer 202."
 
 
-def service_of(request: Request) -> Service:
-    service: Service = request.scope["state"]["service"]
-    return service
+def operations_of(request: Request) -> Operations:
+    operations: Operations = request.scope["state"]["operations"]
+    return operations
 
 
-async def _service(request: Request) -> Service:
-    return service_of(request)
+async def _operations(request: Request) -> Operations:
+    return operations_of(request)
 
 
-TheService = Annotated[Service, Depends(_service)]
+Ops = Annotated[Operations, Depends(_operations)]
 Id = Annotated[int, Field(ge=0, le=_LARGEST_ID)]
 PathId = Annotated[Id, Path()]
 Wait = Annotated[bool, Query(description=WAIT)]
 
 
-async def settle(service: Service, position: int, wait: bool, response: Response) -> None:
-    if wait and not await service.serving.wait_for(position):
+async def wait_if_asked(ops: Operations, position: int, wait: bool, response: Response) -> None:
+    if wait and not await ops.watcher.wait_for(position):
         response.status_code = 202
 
 
-def late(model: Any) -> dict[int | str, dict[str, Any]]:
+def accepted(model: Any) -> dict[int | str, dict[str, Any]]:
     return {202: {"model": model, "description": "Stored, but not yet learned."}}
 
 
 def binary(media_type: str) -> dict[int | str, dict[str, Any]]:
     return {200: {"content": {media_type: {"schema": {"type": "string", "format": "binary"}}}}}
+
+
+def json_response(content: object, status: int = 200) -> Response:
+    """Encode a record with msgspec, which is faster than FastAPI and writes bytes as base64."""
+    return Response(msgspec.json.encode(content), status, media_type="application/json")
 
 
 def download(data: bytes, name: str) -> Response:

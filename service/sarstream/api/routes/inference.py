@@ -1,15 +1,14 @@
 """The Open Inference Protocol v2 over REST."""
 
-from importlib.metadata import version as release
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Header, Request, Response
 
+from sarstream import __version__
 from sarstream.api import bodies, metrics, tensors
-from sarstream.api.routes.common import PathId, TheService
+from sarstream.api.routes.common import Ops, PathId
 from sarstream.api.routes.monitoring import OPEN
 from sarstream.errors import NotFound
-from sarstream.store import versions
 
 NAME = "sarstream"
 router = APIRouter(prefix="/v2", tags=["Open Inference Protocol"])
@@ -35,7 +34,7 @@ _named = APIRouter(prefix="/models/{model}", dependencies=[Depends(_the_model)])
 
 @router.get("")
 async def server_metadata() -> dict[str, Any]:
-    return {"name": NAME, "version": release(NAME), "extensions": ["binary_tensor_data"]}
+    return {"name": NAME, "version": __version__, "extensions": ["binary_tensor_data"]}
 
 
 @router.get("/health/live", openapi_extra=OPEN)
@@ -49,12 +48,11 @@ async def server_ready() -> dict[str, bool]:
 
 
 @_named.get("")
-async def model_metadata(service: TheService) -> dict[str, Any]:
+async def model_metadata(ops: Ops) -> dict[str, Any]:
     """`chips` may also be BYTES, which holds files, or any other numeric type."""
-    kept = await service.read(lambda c: versions.history(c, kept=True))
     return {
         "name": NAME,
-        "versions": [str(row["version"]) for row in reversed(kept)],
+        "versions": list(map(str, await ops.versions.kept())),
         "platform": NAME,
         "inputs": [{"name": tensors.INPUT, "datatype": "FP32", "shape": [-1, -1, -1]}],
         "outputs": [{"name": n, "datatype": t, "shape": [-1]} for n, t in tensors.OUTPUTS.items()],
@@ -62,44 +60,44 @@ async def model_metadata(service: TheService) -> dict[str, Any]:
 
 
 @_named.get("/versions/{version}")
-async def version_metadata(service: TheService, version: PathId) -> dict[str, Any]:
-    await service.serving.get(version)
-    return await model_metadata(service)
+async def version_metadata(ops: Ops, version: PathId) -> dict[str, Any]:
+    await ops.watcher.get(version)
+    return await model_metadata(ops)
 
 
 @_named.get("/ready")
-async def model_ready(service: TheService) -> dict[str, Any]:
-    await service.serving.get()
+async def model_ready(ops: Ops) -> dict[str, Any]:
+    await ops.watcher.get()
     return {"name": NAME, "ready": True}
 
 
 @_named.get("/versions/{version}/ready")
-async def version_ready(service: TheService, version: PathId) -> dict[str, Any]:
-    await service.serving.get(version)
+async def version_ready(ops: Ops, version: PathId) -> dict[str, Any]:
+    await ops.watcher.get(version)
     return {"name": NAME, "ready": True}
 
 
 @_named.post("/infer", openapi_extra=_BODY)
-async def infer(service: TheService, request: Request, length: _Length = None) -> Response:
-    return await _infer(service, request, length, None)
+async def infer(ops: Ops, request: Request, length: _Length = None) -> Response:
+    return await _infer(ops, request, length, None)
 
 
 @_named.post("/versions/{version}/infer", openapi_extra=_BODY)
 async def infer_with_version(
-    service: TheService, request: Request, version: PathId, length: _Length = None
+    ops: Ops, request: Request, version: PathId, length: _Length = None
 ) -> Response:
-    return await _infer(service, request, length, version)
+    return await _infer(ops, request, length, version)
 
 
-async def _infer(
-    service: TheService, request: Request, length: int | None, asked: int | None
-) -> Response:
-    inference, chips = await bodies.parsed(tensors.read, request.scope["body"], length)
-    version, model = await service.serving.get(asked)
-    predictions = await service.classifier.classify(model, chips, inference.parameters.scale, top=1)
-    metrics.count_predictions(predictions)
+async def _infer(ops: Ops, request: Request, length: int | None, asked: int | None) -> Response:
+    inference, uploads = await bodies.run_parser(tensors.read, request.scope["body"], length)
+    answer = await ops.classify(uploads, asked, top=1)
+    metrics.count_predictions(answer["predictions"])
     header, binary = tensors.write(
-        inference, predictions, model_name=NAME, model_version=str(version)
+        inference,
+        answer["predictions"],
+        model_name=NAME,
+        model_version=str(answer["model_version"]),
     )
     if not binary:
         return Response(header, media_type="application/json")

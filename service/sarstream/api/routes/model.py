@@ -1,53 +1,23 @@
 """The model: its state, its versions, pinning and rebuilding."""
 
-import asyncio
-from dataclasses import dataclass
-from datetime import datetime
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel, Field
 
-from sarstream.answers import Status
-from sarstream.api.routes.common import Id, PathId, TheService, Wait, binary, download, late, settle
-from sarstream.operations.review import picture_url
-from sarstream.store import samples, versions
+from sarstream.api.routes.common import (
+    Id,
+    Ops,
+    PathId,
+    Wait,
+    accepted,
+    binary,
+    download,
+    wait_if_asked,
+)
+from sarstream.records import Basis, Confusion, Status, VersionPage
 
 router = APIRouter(tags=["model"])
-
-
-class Version(BaseModel, extra="allow"):
-    version: int
-    created: datetime
-    kept: bool = Field(description="Whether it can still be pinned, asked or downloaded.")
-    preset: str
-    samples: int
-    classes: int
-    accuracy: float | None = Field(description="The running accuracy when it was published.")
-
-
-@dataclass
-class Versions:
-    versions: list[Version]
-    next: int | None
-
-
-@dataclass
-class Outcome:
-    label: str
-    predicted: str
-    count: int
-
-
-@dataclass
-class Confusion:
-    outcomes: list[Outcome]
-
-
-@dataclass
-class Basis:
-    model_version: int
-    atoms: list[str]
 
 
 class Pin(BaseModel):
@@ -60,64 +30,56 @@ class Rebuild(BaseModel, extra="forbid"):
 
 
 @router.get("/model")
-async def get_model(service: TheService) -> Status:
-    """`version` is serving, `samples` are in the log, and the latest version lacks `pending`."""
-    return await service.status()
+async def get_model(ops: Ops) -> Status:
+    """Show the version that is serving, the stored classes, and how many changes are pending."""
+    return await ops.versions.status()
 
 
 @router.get("/model/confusion")
-async def get_confusion(service: TheService) -> Confusion:
-    """How the most recent samples were classified before they were learned."""
-    pairs = await service.read(samples.confusion)
-    return Confusion([Outcome(*pair, count) for pair, count in sorted(pairs.items())])
+async def get_confusion(ops: Ops) -> Confusion:
+    """Show how the newest samples were classified before they were learned."""
+    return await ops.versions.confusion()
 
 
 @router.get("/model/basis")
-async def get_basis(service: TheService) -> Basis:
-    """The serving version's atoms, as PNG `data:` URLs."""
-    version, model = await service.serving.get()
-    return Basis(
-        version, await asyncio.to_thread(lambda: [*map(picture_url, model.basis_pictures())])
-    )
+async def get_basis(ops: Ops) -> Basis:
+    """Show the serving version's atoms, as PNG `data:` URLs."""
+    return await ops.versions.basis()
 
 
 @router.put("/model/pin")
-async def pin(service: TheService, to: Pin) -> Status:
+async def pin(ops: Ops, to: Pin) -> Status:
     """Serve a kept version from now on, while learning goes on."""
-    await service.pin(to.version)
-    return await service.status()
+    await ops.versions.pin(to.version)
+    return await ops.versions.status()
 
 
 @router.delete("/model/pin")
-async def unpin(service: TheService) -> Status:
+async def unpin(ops: Ops) -> Status:
     """Serve the latest version again."""
-    await service.pin(None)
-    return await service.status()
+    await ops.versions.pin(None)
+    return await ops.versions.status()
 
 
-@router.post("/model/rebuild", responses=late(Status))
+@router.post("/model/rebuild", responses=accepted(Status))
 async def rebuild(
-    service: TheService, response: Response, to: Rebuild | None = None, wait: Wait = False
+    ops: Ops, response: Response, to: Rebuild | None = None, wait: Wait = False
 ) -> Status:
     """Learn again from the sample log, while the old version serves."""
     to = to or Rebuild()
-    await settle(service, await service.rebuild(to.preset, to.settings), wait, response)
-    return await service.status()
+    await wait_if_asked(ops, await ops.versions.rebuild(to.preset, to.settings), wait, response)
+    return await ops.versions.status()
 
 
 @router.get("/versions")
 async def list_versions(
-    service: TheService,
+    ops: Ops,
     kept: bool = False,
     cursor: Id | None = None,
     limit: Annotated[int, Query(ge=1, le=1000)] = 100,
-) -> Versions:
-    """List versions, newest first. Their figures outlive them; `kept=true` leaves those out."""
-    rows = await service.read(
-        lambda c: versions.history(c, before=cursor, limit=limit + 1, kept=kept)
-    )
-    found = [Version(**row) for row in rows[:limit]]
-    return Versions(found, found[-1].version if len(rows) > limit else None)
+) -> VersionPage:
+    """List versions, newest first. `kept=true` leaves out those whose models were pruned."""
+    return await ops.versions.page(cursor, limit, kept=kept)
 
 
 @router.get(
@@ -125,7 +87,6 @@ async def list_versions(
     response_class=Response,
     responses=binary("application/octet-stream"),
 )
-async def download_version(service: TheService, version: PathId) -> Response:
-    """The whole version as one file, for `Model.load` or `sarstream classify --model`."""
-    data = await service.read(lambda c: versions.model(c, version))
-    return download(data, f"sarstream-{version}.npz")
+async def download_version(ops: Ops, version: PathId) -> Response:
+    """Download a version as one file, for `Model.load` or `sarstream classify --model`."""
+    return download(await ops.versions.file(version), f"sarstream-{version}.npz")

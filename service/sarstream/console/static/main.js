@@ -41,7 +41,7 @@ const showLabels = whenChanged((all) =>
 const showTrouble = whenChanged((text) => (fill($("#trouble"), text).hidden = !text));
 const showKey = whenChanged((text) => (fill($("#key"), text).hidden = !text));
 
-function show({ preset, version, pinned, samples, pending, classes, error }) {
+function show({ preset, version, pinned, samples, pending, classes, error, unreadable }) {
   const parts = [
     preset,
     version === null ? "no model yet" : `version ${version}${pinned ? " (pinned)" : ""}`,
@@ -50,10 +50,14 @@ function show({ preset, version, pinned, samples, pending, classes, error }) {
   ];
   showState(
     parts.filter(Boolean).join(" · "),
-    pinned || error || version === null ? "warn" : "good",
+    pinned || error || unreadable || version === null ? "warn" : "good",
   );
   showLabels([...classes.keys()]);
-  showTrouble(error && `The learner failed: ${error}`);
+  const troubles = [
+    unreadable && `Version ${unreadable.version} cannot be read. ${unreadable.reason}`,
+    error && `The learner failed: ${error}`,
+  ];
+  showTrouble(troubles.filter(Boolean).join(" "));
 }
 
 async function unlock() {

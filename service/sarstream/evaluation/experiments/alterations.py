@@ -1,57 +1,56 @@
-"""Changes to MSTAR's test chips, each of which takes away one thing that a model might lean on."""
+"""Changes to MSTAR's test chips, each of which removes one cue that a model might rely on."""
 
 from collections.abc import Callable, Iterator
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
 from sarstream.features.crop import centre_crop
+from sarstream.formats import Array
 
-Image = NDArray[Any]
-Alteration = Callable[[list[Image], list[str], np.random.Generator], list[Image]]
+Alteration = Callable[[list[Array], list[str], np.random.Generator], list[Array]]
 
 LONGEST_SHIFT = 8
 SLICY_SIDE = 54
 TARGET_SIDE = 72  # A target and its shadow lie within this many columns, in the chip's middle.
 
 
-def unchanged(images: list[Image], labels: list[str], rng: np.random.Generator) -> list[Image]:
+def unchanged(images: list[Array], labels: list[str], rng: np.random.Generator) -> list[Array]:
     return images
 
 
-def shifted(images: list[Image], labels: list[str], rng: np.random.Generator) -> list[Image]:
+def shifted(images: list[Array], labels: list[str], rng: np.random.Generator) -> list[Array]:
     shifts = rng.integers(-LONGEST_SHIFT, LONGEST_SHIFT + 1, (len(images), 2))
     return [np.roll(image, shift, (0, 1)) for image, shift in zip(images, shifts, strict=True)]
 
 
-def cropped(images: list[Image], labels: list[str], rng: np.random.Generator) -> list[Image]:
-    """Cut every chip to the size of SLICY's, which would otherwise give SLICY away."""
+def cropped(images: list[Array], labels: list[str], rng: np.random.Generator) -> list[Array]:
+    """Cut every chip to the size of SLICY's, so that size cannot identify SLICY."""
     return [centre_crop(image, SLICY_SIDE) for image in images]
 
 
-def speckle(images: list[Image], labels: list[str], rng: np.random.Generator) -> list[Image]:
+def speckle(images: list[Array], labels: list[str], rng: np.random.Generator) -> list[Array]:
     return [rng.rayleigh(size=image.shape).astype(np.float32) for image in images]
 
 
-def blank(images: list[Image], labels: list[str], rng: np.random.Generator) -> list[Image]:
+def blank(images: list[Array], labels: list[str], rng: np.random.Generator) -> list[Array]:
     return [np.full(image.shape, rng.choice([0, 1, 128, 255]), np.uint8) for image in images]
 
 
-def clutter_alone(images: list[Image], labels: list[str], rng: np.random.Generator) -> list[Image]:
+def clutter_alone(images: list[Array], labels: list[str], rng: np.random.Generator) -> list[Array]:
     return [_clutter(image, image.shape) for image in images]
 
 
-def other_clutter(images: list[Image], labels: list[str], rng: np.random.Generator) -> list[Image]:
+def other_clutter(images: list[Array], labels: list[str], rng: np.random.Generator) -> list[Array]:
     """Keep each target and its shadow, in the clutter of a chip of another class."""
     pairs = zip(images, _other_clutter(images, labels, rng), strict=True)
     return [np.where(_object(image), image, clutter) for image, clutter in pairs]
 
 
 def other_clutter_levelled(
-    images: list[Image], labels: list[str], rng: np.random.Generator
-) -> list[Image]:
+    images: list[Array], labels: list[str], rng: np.random.Generator
+) -> list[Array]:
     """The same, with the new clutter made as bright as the old."""
     pairs = zip(images, _other_clutter(images, labels, rng), strict=True)
     return [
@@ -63,14 +62,14 @@ def other_clutter_levelled(
 
 
 def _other_clutter(
-    images: list[Image], labels: list[str], rng: np.random.Generator
-) -> Iterator[Image]:
+    images: list[Array], labels: list[str], rng: np.random.Generator
+) -> Iterator[Array]:
     others = {label: np.flatnonzero(np.array(labels) != label) for label in set(labels)}
     for image, label in zip(images, labels, strict=True):
         yield _clutter(images[rng.choice(others[label])], image.shape)
 
 
-def _clutter(image: Image, shape: tuple[int, ...]) -> Image:
+def _clutter(image: Array, shape: tuple[int, ...]) -> Array:
     """Return the strips on both sides of the target, mirrored until they fill `shape`."""
     width = (image.shape[1] - TARGET_SIDE) // 2
     strips = np.hstack([image[:, :width], image[:, -width:]]).astype(np.float32)
@@ -78,7 +77,7 @@ def _clutter(image: Image, shape: tuple[int, ...]) -> Image:
     return np.pad(strips, room, mode="symmetric")[: shape[0], : shape[1]]
 
 
-def _object(image: Image) -> NDArray[np.bool_]:
+def _object(image: Array) -> NDArray[np.bool_]:
     """Mark the target and its shadow: the largest bright and dark patches near the middle."""
     smooth = ndimage.gaussian_filter(image, 2, output=np.float32)
     level = np.median(smooth[::2, ::2])

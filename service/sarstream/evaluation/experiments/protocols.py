@@ -4,48 +4,48 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from sarstream.evaluation.experiments import alterations, measures, trials
-from sarstream.evaluation.experiments.trials import Chips, Lesson, Trial
+from sarstream.evaluation.experiments.trials import ChipSet, Training, Trial
 
 # A name, then a measure and the trials whose answers it takes.
-Figure = tuple[str, Callable[..., float], *tuple[Trial, ...]]
+Measurement = tuple[str, Callable[..., float], *tuple[Trial, ...]]
 
-TRAIN, TEST = Chips("train"), Chips("standard")
-ALL = Lesson(TRAIN, trials.shuffled)
-PAIRS = Lesson(TRAIN, trials.two_classes_at_a_time)
-SEVEN = Lesson(Chips("unknown-train"), trials.shuffled)
-SEVEN_CROPPED = Lesson(Chips("unknown-train", alterations.cropped), trials.shuffled)
+TRAIN, TEST = ChipSet("train"), ChipSet("standard")
+ALL = Training(TRAIN, trials.shuffled)
+PAIRS = Training(TRAIN, trials.two_classes_at_a_time)
+SEVEN = Training(ChipSet("unknown-train"), trials.shuffled)
+SEVEN_CROPPED = Training(ChipSet("unknown-train", alterations.cropped), trials.shuffled)
 
 STANDARD = Trial(ALL, TEST)
-VARIANTS = Trial(ALL, Chips("variants"))
-EOC1 = Trial(Lesson(Chips("eoc1-train"), trials.shuffled), Chips("eoc1"))
-EOC2 = Trial(Lesson(Chips("eoc2-train"), trials.shuffled), Chips("eoc2"))
-FEW = Trial(Lesson(TRAIN, trials.few_of_each), TEST)
-RARE = Trial(Lesson(TRAIN, trials.few_of_some), TEST)
+VARIANTS = Trial(ALL, ChipSet("variants"))
+EOC1 = Trial(Training(ChipSet("eoc1-train"), trials.shuffled), ChipSet("eoc1"))
+EOC2 = Trial(Training(ChipSet("eoc2-train"), trials.shuffled), ChipSet("eoc2"))
+FEW = Trial(Training(TRAIN, trials.few_of_each), TEST)
+RARE = Trial(Training(TRAIN, trials.few_of_some), TEST)
 UNKNOWN = Trial(SEVEN, TEST)
 
 
-def _against_standard(change: str, trial: Trial) -> list[Figure]:
+def _against_standard(change: str, trial: Trial) -> list[Measurement]:
     return [
         (f"{change}: accuracy, %", measures.accuracy, trial),
         (f"{change}: points lost", measures.loss, STANDARD, trial),
     ]
 
 
-def _altered(alteration: alterations.Alteration, lesson: Lesson = ALL) -> Trial:
-    return Trial(lesson, Chips("standard", alteration))
+def _altered(alteration: alterations.Alteration, training: Training = ALL) -> Trial:
+    return Trial(training, ChipSet("standard", alteration))
 
 
-def across(renderings: Mapping[Path, str]) -> list[Figure]:
+def across(renderings: Mapping[Path, str]) -> list[Measurement]:
     """Return the protocol that tests the standard model on each of these renderings."""
-    figures: list[Figure] = []
+    figures: list[Measurement] = []
     for rendering, name in renderings.items():
-        trial = Trial(ALL, Chips("standard", rendering=rendering))
+        trial = Trial(ALL, ChipSet("standard", rendering=rendering))
         figures += _against_standard(f"Tested on {name}", trial)
         figures.append((f"Tested on {name}: chips", measures.chips, trial))
     return figures
 
 
-PROTOCOLS: dict[str, list[Figure]] = {
+PROTOCOLS: dict[str, list[Measurement]] = {
     "standard": [("Accuracy, %", measures.accuracy, STANDARD)],
     "variants": [("Accuracy, %", measures.accuracy, VARIANTS)],
     "eoc1": [("Accuracy, %", measures.accuracy, EOC1)],
@@ -89,7 +89,7 @@ PROTOCOLS: dict[str, list[Figure]] = {
         (
             "All cropped alike: SLICY flagged, %",
             measures.flagged,
-            Trial(SEVEN_CROPPED, Chips("slicy", alterations.cropped)),
+            Trial(SEVEN_CROPPED, ChipSet("slicy", alterations.cropped)),
         ),
         (
             "All cropped alike: known classes flagged, %",

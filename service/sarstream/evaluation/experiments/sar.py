@@ -8,9 +8,9 @@ import numpy as np
 from sarstream.datasets import mstar
 from sarstream.errors import BadInput
 from sarstream.evaluation.experiments import EXPERIMENTS, measures, protocols, trials
-from sarstream.evaluation.experiments.protocols import Figure
+from sarstream.evaluation.experiments.protocols import Measurement
 from sarstream.evaluation.experiments.study import Study
-from sarstream.evaluation.experiments.trials import Answers, Lesson, Trial
+from sarstream.evaluation.experiments.trials import Answers, Training, Trial
 from sarstream.evaluation.report import Cell, Report, Spread
 from sarstream.runtime.presets import load_preset
 
@@ -31,7 +31,9 @@ def run(study: Study) -> None:
 
     calls = [(preset, folder, list(shared), seeds, step) for (folder, _), shared in plan.items()]
     results: dict[str, Results] = defaultdict(dict)
-    for (folder, _), answers in zip(plan, study.map(trials.sit, calls, "Learning"), strict=True):
+    for (folder, _), answers in zip(
+        plan, study.map(trials.run_trials, calls, "Learning"), strict=True
+    ):
         results[renderings[folder]] |= answers
 
     study.report.note(f"Each column is a rendering, learned in {len(seeds)} random order(s).")
@@ -42,7 +44,7 @@ def run(study: Study) -> None:
             _plot(study.report, name, figures, able)
 
 
-def _choose(study: Study, renderings: dict[Path, str]) -> dict[str, list[Figure]]:
+def _choose(study: Study, renderings: dict[Path, str]) -> dict[str, list[Measurement]]:
     chosen = dict(protocols.PROTOCOLS)
     advice = "To compare renderings, name a folder that holds several, such as JPEG and JPEG-e."
     if len(renderings) > 1:
@@ -54,27 +56,27 @@ def _choose(study: Study, renderings: dict[Path, str]) -> dict[str, list[Figure]
     return {study.experiment: chosen[study.experiment]} if study.experiment in chosen else chosen
 
 
-def _trials(figures: list[Figure]) -> set[Trial]:
+def _trials(figures: list[Measurement]) -> set[Trial]:
     return {trial for _, _, *used in figures for trial in used}
 
 
 def _plan(
-    report: Report, chosen: dict[str, list[Figure]], renderings: dict[Path, str]
-) -> dict[tuple[Path, Lesson], set[Trial]]:
+    report: Report, chosen: dict[str, list[Measurement]], renderings: dict[Path, str]
+) -> dict[tuple[Path, Training], set[Trial]]:
     """Group the trials by the model that they need. A protocol runs only on whole splits."""
-    plan: dict[tuple[Path, Lesson], set[Trial]] = defaultdict(set)
+    plan: dict[tuple[Path, Training], set[Trial]] = defaultdict(set)
     notes = []
     for folder, rendering in renderings.items():
         absent = {split: mstar.absent(folder, split) for split in mstar.SPLITS}
-        left_out: dict[str, list[mstar.View]] = {}
+        left_out: dict[str, list[mstar.VehicleView]] = {}
         for name, figures in chosen.items():
             needed = _trials(figures)
-            chips = {trial.lesson.chips for trial in needed} | {trial.test for trial in needed}
+            chips = {trial.training.chips for trial in needed} | {trial.test for trial in needed}
             if lacks := [view for c in chips if not c.rendering for view in absent[c.split]]:
                 left_out[name] = lacks
                 continue
             for trial in needed:
-                plan[folder, trial.lesson].add(trial)
+                plan[folder, trial.training].add(trial)
         if left_out:
             views = sorted({str(view) for views in left_out.values() for view in views})
             notes.append(
@@ -89,9 +91,9 @@ def _plan(
 
 
 def _tabulate(
-    report: Report, name: str, figures: list[Figure], results: dict[str, Results]
+    report: Report, name: str, figures: list[Measurement], results: dict[str, Results]
 ) -> None:
-    def measured(figure: Figure, found: Results) -> Spread:
+    def measured(figure: Measurement, found: Results) -> Spread:
         _, measure, *used = figure
         return Spread.of(map(measure, *(found[trial] for trial in used)), DIGITS.get(measure, 2))
 
@@ -101,7 +103,9 @@ def _tabulate(
     report.table(name, f"{name}: {EXPERIMENTS[name].summary}", ["Figure", *results], rows)
 
 
-def _plot(report: Report, name: str, figures: list[Figure], results: dict[str, Results]) -> None:
+def _plot(
+    report: Report, name: str, figures: list[Measurement], results: dict[str, Results]
+) -> None:
     """Plot the trial behind the protocol's first figure."""
     _, measure, *used = figures[0]
     runs = {rendering: found[used[0]] for rendering, found in results.items()}

@@ -1,4 +1,4 @@
-"""What an experiment is given: the user's choices, a report to fill, and a way to run jobs."""
+"""What an experiment is given: the user's choices, a report to write to, and a way to run jobs."""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field

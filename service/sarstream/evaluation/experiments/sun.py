@@ -9,12 +9,12 @@ from sklearn.base import clone
 from sklearn.model_selection import StratifiedKFold
 from sklearn.neighbors import KNeighborsClassifier
 
-from sarstream.evaluation.experiments import scenes
-from sarstream.evaluation.experiments.alterations import Image
-from sarstream.evaluation.experiments.scenes import Scenes, Split
+from sarstream.evaluation.experiments import optical_data
+from sarstream.evaluation.experiments.optical_data import DescribedImages, Split
 from sarstream.evaluation.experiments.study import Study
 from sarstream.evaluation.experiments.trials import Labels
 from sarstream.evaluation.report import Cell, Spread, accuracy, accuracy_by_class
+from sarstream.formats import Array
 from sarstream.learning import SRC, KernelSRC
 from sarstream.runtime.engines.dictionary import DictionarySettings
 from sarstream.runtime.presets import Preset, load_preset
@@ -38,8 +38,8 @@ SWEEPS: dict[str, list[float]] = {
 
 def run(study: Study) -> None:
     preset = load_preset("optical-paper", study.overrides)
-    data = scenes.load(study, partial(_turned, preset.make_features()))
-    seeds = study.seeds(scenes.REPEATS)
+    data = optical_data.load(study, partial(_turned, preset.make_features()))
+    seeds = study.seeds(optical_data.REPEATS)
     splits = {
         "published": [_turned_then_split(data, seed) for seed in seeds],
         "by-image": [data.by_image(seed) for seed in seeds],
@@ -48,28 +48,30 @@ def run(study: Study) -> None:
     _sweep(study, preset, data, {name: found[:SWEEP_REPEATS] for name, found in splits.items()})
 
 
-def _turned(features: Any, image: Image) -> NDArray[np.float32]:
+def _turned(features: Any, image: Array) -> NDArray[np.float32]:
     return np.asarray(features.transform([np.rot90(image, turns) for turns in range(3)]))
 
 
-def _turned_then_split(data: Scenes, seed: int) -> Split:
-    folds = StratifiedKFold(scenes.FOLDS, shuffle=True, random_state=seed)
+def _turned_then_split(data: DescribedImages, seed: int) -> Split:
+    folds = StratifiedKFold(optical_data.FOLDS, shuffle=True, random_state=seed)
     split: Split = next(folds.split(data.labels, data.labels))
     return split
 
 
-def _predict(classifier: Any, data: Scenes, split: Split) -> Labels:
+def _predict(classifier: Any, data: DescribedImages, split: Split) -> Labels:
     train, test = split
     classifier = clone(classifier).fit(data.vectors[train], data.labels[train])
     return np.asarray(classifier.predict(data.vectors[test]))
 
 
-def _predict_all(preset: Preset, data: Scenes, split: Split) -> dict[str, Labels]:
+def _predict_all(preset: Preset, data: DescribedImages, split: Split) -> dict[str, Labels]:
     baselines = {name: _predict(method, data, split) for name, method in BASELINES.items()}
-    return {PAPERS_METHOD: scenes.answer(preset, data, split).predicted, **baselines}
+    return {PAPERS_METHOD: optical_data.answer(preset, data, split).predicted, **baselines}
 
 
-def _compare(study: Study, preset: Preset, data: Scenes, splits: dict[str, list[Split]]) -> None:
+def _compare(
+    study: Study, preset: Preset, data: DescribedImages, splits: dict[str, list[Split]]
+) -> None:
     """Table 2 and Figures 4 and 5, and how far each protocol leaks."""
     report, methods = study.report, [PAPERS_METHOD, *BASELINES]
     overall, leaks = [], []
@@ -98,11 +100,13 @@ def _compare(study: Study, preset: Preset, data: Scenes, splits: dict[str, list[
     report.table("leak", "Test images with a copy in training", ["Protocol", "%"], leaks)
 
 
-def _score(classifier: Any, data: Scenes, split: Split) -> float:
+def _score(classifier: Any, data: DescribedImages, split: Split) -> float:
     return accuracy(data.labels[split[1]], _predict(classifier, data, split))
 
 
-def _sweep(study: Study, preset: Preset, data: Scenes, splits: dict[str, list[Split]]) -> None:
+def _sweep(
+    study: Study, preset: Preset, data: DescribedImages, splits: dict[str, list[Split]]
+) -> None:
     """Figures 2 and 3: one parameter varies, and the others keep the preset's values."""
     settings = DictionarySettings.model_validate(preset.engine, extra="ignore")
     classes = len(np.unique(data.labels))

@@ -1,4 +1,4 @@
-"""A trial puts one set of MSTAR test chips to a model that has learned one lesson."""
+"""A trial trains a model on some of MSTAR in some order, and tests it on one set of chips."""
 
 from collections.abc import Callable, Sequence
 from functools import cache
@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 
 from sarstream.datasets import mstar
 from sarstream.errors import BadInput, SarstreamError
-from sarstream.evaluation.experiments.alterations import Alteration, Image, unchanged
+from sarstream.evaluation.experiments.alterations import Alteration, unchanged
 from sarstream.evaluation.stream import stream
-from sarstream.formats import decode
+from sarstream.formats import Array, read_chip
 from sarstream.runtime.model import Model
 from sarstream.runtime.presets import Preset
 
@@ -24,7 +24,7 @@ Labels = NDArray[np.str_]
 Batches = list[NDArray[np.intp]]
 
 
-class Chips(NamedTuple):
+class ChipSet(NamedTuple):
     """A split, in the rendering that is being learned unless another is named."""
 
     split: str
@@ -32,15 +32,15 @@ class Chips(NamedTuple):
     rendering: Path | None = None
 
 
-class Lesson(NamedTuple):
-    chips: Chips
+class Training(NamedTuple):
+    chips: ChipSet
     order: Callable[[Labels, int], Batches]  # Which of the chips arrive, and in what batches.
 
 
 class Trial(NamedTuple):
-    lesson: Lesson
-    test: Chips
-    batch: int = -1  # The model is the one that follows this batch.
+    training: Training
+    test: ChipSet
+    batch: int = -1  # The test uses the model as it was after this batch.
 
 
 class Answers(NamedTuple):
@@ -67,7 +67,7 @@ def few_of_each(labels: Labels, seed: int) -> Batches:
 
 
 def few_of_some(labels: Labels, seed: int) -> Batches:
-    """Thin every third class, so that over three seeds each class is rare once."""
+    """Keep only a few chips of every third class, so each is rare for one seed in three."""
     return _batches(_thinned(labels, np.unique(labels)[seed % 3 :: 3], seed), seed)
 
 
@@ -90,8 +90,10 @@ def renderings(data: Path) -> dict[Path, str]:
     }
 
 
-def load(chips: Chips, rendering: Path, step: int = 1) -> tuple[list[Image], list[str], list[str]]:
-    """Return the images, labels and names of one chip in `step`, the same in every rendering."""
+def load(
+    chips: ChipSet, rendering: Path, step: int = 1
+) -> tuple[list[Array], list[str], list[str]]:
+    """Return the images, labels and names of one chip in every `step`, chosen by name."""
     images, labels, names = [], [], []
     for path, label in mstar.select(chips.rendering or rendering, chips.split):
         name = f"{label}/{mstar.chip_name(path)}"
@@ -102,10 +104,10 @@ def load(chips: Chips, rendering: Path, step: int = 1) -> tuple[list[Image], lis
     return chips.alteration(images, labels, np.random.default_rng(0)), labels, names
 
 
-def read(path: Path, *, radar: bool = True) -> Image:
+def read(path: Path, *, radar: bool = True) -> Array:
     try:
-        return decode(path.read_bytes(), radar=radar).pixels
-    except (OSError, SarstreamError) as error:
+        return read_chip(path, radar=radar).pixels
+    except SarstreamError as error:
         raise BadInput(f"{path}: {error}") from error
 
 
@@ -118,21 +120,21 @@ def answer(
     return Answers(np.array(names), np.array(truth), predicted, scores.max(axis=1), novelty, counts)
 
 
-def sit(
+def run_trials(
     preset: Preset, rendering: Path, trials: Sequence[Trial], seeds: range, step: int
 ) -> dict[Trial, list[Answers]]:
-    """Learn the lesson that the trials share, once a seed, and answer each of them."""
-    lesson = trials[0].lesson
-    images, labels, _ = load(lesson.chips, rendering, step)
+    """Run trials that share their training. The model is trained once for each seed."""
+    training = trials[0].training
+    images, labels, _ = load(training.chips, rendering, step)
     results: dict[Trial, list[Answers]] = {trial: [] for trial in trials}
 
     @cache
-    def described(test: Chips) -> tuple[NDArray[np.float32], list[str], list[str]]:
+    def described(test: ChipSet) -> tuple[NDArray[np.float32], list[str], list[str]]:
         images, truth, names = load(test, rendering, step)
         return models[-1].describe(images), truth, names
 
     for seed in seeds:
-        models = list(stream(preset, images, labels, lesson.order(np.array(labels), seed), seed))
+        models = list(stream(preset, images, labels, training.order(np.array(labels), seed), seed))
         for trial in trials:
             results[trial].append(answer(models[trial.batch], *described(trial.test)))
     return results

@@ -9,7 +9,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-TILE = 128  # Columns that are swept together, and stay in the first-level cache meanwhile.
+TILE = 128  # This many columns are updated together, so that they stay in the CPU's cache.
 NEWTON_STEPS = 3
 
 
@@ -75,7 +75,7 @@ def shrink(z: NDArray[Any], mu: float, p: float, out: NDArray[Any]) -> None:
         for i in range(len(z)):
             out[i] = max(z[i] - np.float32(mu), zero)
         return
-    # Below the threshold 0 is best. Above it, Newton's method falls from z to the other minimum.
+    # Below the threshold, h = 0 is best. Above it, Newton's method goes from z to the minimum.
     jump = (2 * mu * (1 - p)) ** (1 / (2 - p))
     threshold = np.float32(jump + mu * p * jump ** (p - 1))
     weight, q = np.float32(mu * p), np.float32(1 - p)
@@ -84,7 +84,7 @@ def shrink(z: NDArray[Any], mu: float, p: float, out: NDArray[Any]) -> None:
     for _ in range(NEWTON_STEPS):
         for i in range(len(z)):
             h = out[i]
-            slope = weight / (np.sqrt(h) if p == 0.5 else h**q)
-            out[i] = h - h * (h - max(z[i], threshold) + slope) / (h - q * slope)
+            gradient = weight / (np.sqrt(h) if p == 0.5 else h**q)
+            out[i] = h - h * (h - max(z[i], threshold) + gradient) / (h - q * gradient)
     for i in range(len(z)):
         out[i] = out[i] if z[i] > threshold else zero

@@ -1,8 +1,8 @@
 """Incremental nonnegative matrix factorisation with an Lp penalty on the codes.
 
 Dang, Cui, Cao and Liu, "SAR Target Recognition via Incremental Nonnegative Matrix Factorization",
-Remote Sensing 10(3):374, 2018. The paper's matrices are transposed here where scikit-learn's
-layout asks for it: V is (n, d), W and A are (r, d), and H is (r, n).
+Remote Sensing 10(3):374, 2018. Some of the paper's matrices are transposed here, to follow
+scikit-learn's layout: V is (n, d), W and A are (r, d), and H is (r, n).
 """
 
 from numbers import Integral, Real
@@ -23,37 +23,54 @@ from sklearn.utils.validation import (
 from sarstream.learning.nmf import coordinate_descent, multiplicative
 
 SOLVERS = {"cd": coordinate_descent, "mu": multiplicative}
-ALTERNATIONS = 10  # The most times that the paper's rule goes between h and W for one sample.
-SETTLED = 0.02  # It stops sooner, once h moves by less than this share of its length.
-DEAD = 1e-7  # An atom whose codes have less than this share of the largest energy is replaced.
+# The paper's rule alternates between h and W for each sample. It stops after this many rounds,
+# or once h changes by less than this share of its length.
+MAX_ALTERNATIONS, CODE_TOLERANCE = 10, 0.02
+UNUSED_ENERGY = 1e-7  # An atom whose codes have less than this share of the largest is replaced.
 
 
 class LpINMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     """Minimise ½‖V − WH‖² + λ Σⱼ‖hⱼ‖ₚᵖ over W, H ≥ 0, one batch of samples after another.
 
-    The past enters only through A = VHᵀ and B = HHᵀ, so an update costs the same at any age.
+    V holds the samples, W the basis vectors (atoms) and H each sample's weights (its code).
+    Earlier samples enter only through A = VHᵀ and B = HHᵀ, so the cost of an update does not grow
+    with their number. The update rules are in `multiplicative.py` and `coordinate_descent.py`.
 
     Parameters
     ----------
-    n_components : the rank r. It is lower while there are fewer samples or features than that.
-    p : the penalty's exponent, 0 < p ≤ 1, or None for no penalty.
-    lam : the penalty's weight λ. Atoms have unit length, so λ goes with the samples' scale.
-    solver : "cd" is coordinate descent on mini-batches. "mu" is the paper's multiplicative rule,
-        one sample at a time.
-    batch_size : samples in a mini-batch of "cd".
-    sweeps : passes over the codes before each update of the basis.
-    max_iter : alternations of the batch fit, which `fit` runs and which starts a stream.
-    random_state : seeds the SVD from which the basis starts.
+    n_components : int, default=40
+        The rank r. It is lower while there are fewer samples or features than that.
+    p : float or None, default=0.5
+        The penalty's exponent, 0 < p ≤ 1. None means no penalty.
+    lam : float, default=1e-4
+        The penalty's weight λ. Atoms have unit length, so λ should grow with the samples' scale.
+    solver : "cd" or "mu", default="cd"
+        "cd" is coordinate descent on mini-batches. "mu" is the paper's multiplicative rule, which
+        takes one sample at a time.
+    batch_size : int, default=256
+        The number of samples in a mini-batch of "cd".
+    sweeps : int, default=8
+        The number of passes over the codes before each update of the basis.
+    max_iter : int, default=50
+        The number of iterations of a batch fit, which `fit` runs and which starts a stream.
+    random_state : int or None, default=0
+        The seed of the randomised SVD from which the basis starts.
 
     Attributes
     ----------
-    components_ : (r, d) float32, the atoms. An update replaces this array and never writes to it.
-    A_, B_ : (r, d) and (r, r), the history.
-    codes_ : (n, r), the solver's sparse codes for the samples of the last call.
-    n_samples_seen_ : samples so far.
+    components_ : ndarray of shape (r, n_features)
+        The atoms, as float32. An update replaces this array and never writes into it.
+    A_, B_ : ndarrays of shapes (r, n_features) and (r, r)
+        The sums that stand for all earlier samples.
+    codes_ : ndarray of shape (n_samples, r)
+        The solver's sparse codes for the samples of the last call.
+    n_samples_seen_ : int
+        The number of samples so far.
 
     Examples
     --------
+    >>> import numpy as np
+    >>> from sarstream.learning import LpINMF
     >>> V = np.random.default_rng(0).random((100, 30))
     >>> LpINMF(5).partial_fit(V[:50]).partial_fit(V[50:]).transform(V).shape
     (100, 5)
@@ -92,41 +109,45 @@ class LpINMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
-        """Factorise X (n, d) in batch, and forget whatever came before."""
+        """Factorise X (n_samples, n_features) in one batch, and forget any earlier samples."""
         return self._fit_batch(self._checked(X, reset=True))
 
     def partial_fit(self, X: ArrayLike, y: object = None) -> Self:
-        """Fold in new samples. Until there are 2r, all so far are fitted again in batch."""
+        """Update the basis with new samples X (n_samples, n_features).
+
+        Until there are 2r samples, they are kept, and all are fitted again in one batch.
+        """
         if not hasattr(self, "components_"):
             return self.fit(X)
         V = self._checked(X, reset=False)
-        if len(self.early_):
-            return self._fit_batch(np.vstack([self.early_, V]))
-        self._fold(V)
+        if len(self.first_samples_):
+            return self._fit_batch(np.vstack([self.first_samples_, V]))
+        self._update(V)
         self.n_samples_seen_ += len(V)
         return self
 
     def rehearse(self, X: ArrayLike, passes: int = 1) -> Self:
-        """Fit old samples again, and let them stand for the history.
+        """Learn earlier samples X again, and let them replace the sums A and B.
 
-        A and B hold each sample as the basis of its day coded it. When classes arrive one after
-        another, those stale codes tie the atoms to the first class. A mixed draw frees them.
+        A and B hold the codes that each sample had when it arrived. If the classes arrive one
+        after another, those old codes keep the atoms close to the first class. Rehearsing a mix
+        of all the classes corrects that.
         """
         check_is_fitted(self)
         V = self._checked(X, reset=False)
-        if len(self.early_):
+        if len(self.first_samples_):
             return self
         weight = float(self.n_samples_seen_)
         for _ in range(passes):
-            # The past keeps enough weight to steady the first mini-batches.
-            self._weigh(len(V) / 8 / weight)
-            self._fold(V)
+            # The old sums keep a small weight, so that the first mini-batches cannot swing W.
+            self._scale_history(len(V) / 8 / weight)
+            self._update(V)
             weight = len(V) * 9 / 8
-        self._weigh(self.n_samples_seen_ / weight)
+        self._scale_history(self.n_samples_seen_ / weight)
         return self
 
     def transform(self, X: ArrayLike) -> NDArray[Any]:
-        """Return h = (WᵀW)⁻¹Wᵀv for each sample by itself (equations 20 and 21)."""
+        """Return (n_samples, r): h = (WᵀW)⁻¹Wᵀv for each sample (equations 20 and 21)."""
         check_is_fitted(self)
         V = validate_data(self, X, reset=False, dtype=[np.float64, np.float32])
         return np.asarray(V @ self.projection().astype(V.dtype))
@@ -139,8 +160,8 @@ class LpINMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     def projection(self, *, orthonormal: bool = False) -> NDArray[np.float64]:
         """Return the (d, r) matrix that takes v to h.
 
-        With `orthonormal`, it goes on to Lᵀh, where WᵀW = LLᵀ. Distances there are those between
-        the samples' reconstructions.
+        With `orthonormal`, it takes v to Lᵀh instead, where WᵀW = LLᵀ. The distance between two
+        such points is the distance between the samples' reconstructions Wh.
         """
         W = self.components_.astype(np.float64)
         values, axes = np.linalg.eigh(W @ W.T)
@@ -152,33 +173,35 @@ class LpINMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         self.components_ = _nndsvd(V, min(self.n_components, *V.shape), self.random_state)
         H = None
         for _ in range(self.max_iter):
-            H = self._code(V, H)
-            H *= self._adopt(self.components_, H @ V, H @ H.T, V, H)[:, None]
+            H = self._update_codes(V, H)
+            H *= self._update_basis(self.components_, H @ V, H @ H.T, V, H)[:, None]
         self.codes_ = np.asarray(H).T
-        self.early_ = V[: len(V) if len(V) < 2 * self.n_components else 0].copy()
+        self.first_samples_ = V[: len(V) if len(V) < 2 * self.n_components else 0].copy()
         self.n_samples_seen_ = len(V)
         self.n_iter_ = self.max_iter
         return self
 
-    def _fold(self, V: NDArray[np.float32]) -> None:
+    def _update(self, V: NDArray[np.float32]) -> None:
         size = self.batch_size if self.solver == "cd" else 1
         batches = (V[start : start + size] for start in range(0, len(V), size))
-        self.codes_ = np.vstack([self._fold_batch(batch).T for batch in batches])
+        self.codes_ = np.vstack([self._update_minibatch(batch).T for batch in batches])
 
-    def _fold_batch(self, V: NDArray[np.float32]) -> NDArray[np.float32]:
+    def _update_minibatch(self, V: NDArray[np.float32]) -> NDArray[np.float32]:
         """Alternate between the new codes and the basis, then keep A + vhᵀ and B + hhᵀ."""
-        H = self._code(V)
-        for _ in range(ALTERNATIONS - 1 if self.solver == "mu" else 0):
+        H = self._update_codes(V)
+        for _ in range(MAX_ALTERNATIONS - 1 if self.solver == "mu" else 0):
             A, B = self.A_ + H * V, self.B_ + H * H.T
             self.components_ = multiplicative.update_basis(self.components_, A, B)
-            before, H = H, self._code(V, H.copy())
-            if np.linalg.norm(H - before) <= SETTLED * np.linalg.norm(H):
+            before, H = H, self._update_codes(V, H.copy())
+            if np.linalg.norm(H - before) <= CODE_TOLERANCE * np.linalg.norm(H):
                 break
         A = np.dot(H, V)
         A += self.A_
-        return np.asarray(H * self._adopt(self.components_, A, self.B_ + H @ H.T, V, H)[:, None])
+        return np.asarray(
+            H * self._update_basis(self.components_, A, self.B_ + H @ H.T, V, H)[:, None]
+        )
 
-    def _code(self, V: NDArray[Any], H: NDArray[Any] | None = None) -> NDArray[Any]:
+    def _update_codes(self, V: NDArray[Any], H: NDArray[Any] | None = None) -> NDArray[Any]:
         """Improve the codes H in place, or start them from clipped ridge regression."""
         W = self.components_
         G, C = W @ W.T, np.ascontiguousarray((V @ W.T).T)  # BLAS is faster this way round
@@ -189,26 +212,27 @@ class LpINMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         SOLVERS[self.solver].update_codes(H, G, C, lam, p, self.sweeps)
         return H
 
-    def _adopt(
+    def _update_basis(
         self, W: NDArray[Any], A: NDArray[Any], B: NDArray[Any], V: NDArray[Any], H: NDArray[Any]
     ) -> NDArray[Any]:
         """Update the basis from A and B, and return the factors by which its codes must grow.
 
-        Atoms are brought back to unit length, since the penalty would vanish as they grew.
+        The atoms are scaled back to unit length. Otherwise they would grow and the codes shrink,
+        until the penalty had no effect.
         """
         updated = SOLVERS[self.solver].update_basis(W, A, B)
         lengths = np.sqrt(np.einsum("ij,ij->i", updated, updated))
         energy = B.diagonal() * lengths**2
-        dead = (energy <= DEAD * energy.max()) | (lengths < 1e-6)
-        updated *= (1 / np.where(dead, 1, lengths))[:, None]
-        if dead.any():
-            lengths[dead] = 0
-            updated[dead] = _revived(W[dead], V - H.T @ W)
+        unused = (energy <= UNUSED_ENERGY * energy.max()) | (lengths < 1e-6)
+        updated *= (1 / np.where(unused, 1, lengths))[:, None]
+        if unused.any():
+            lengths[unused] = 0
+            updated[unused] = _replace_unused(W[unused], V - H.T @ W)
         A *= lengths[:, None]
         self.components_, self.A_, self.B_ = updated, A, B * np.outer(lengths, lengths)
         return np.asarray(lengths)
 
-    def _weigh(self, factor: float) -> None:
+    def _scale_history(self, factor: float) -> None:
         self.A_, self.B_ = self.A_ * np.float32(factor), self.B_ * np.float32(factor)
 
     def _checked(self, X: ArrayLike, *, reset: bool) -> NDArray[np.float32]:
@@ -217,7 +241,7 @@ class LpINMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         V = validate_data(
             self, X, reset=reset, dtype=np.float32, order="C", ensure_all_finite=False
         )
-        # Negative and non-finite floats have the highest bits, so one pass clears a good batch.
+        # Read as integers, negative and non-finite floats are the largest, so one pass finds both.
         if V.view(np.uint32).max() >= np.float32(np.inf).view(np.uint32):
             assert_all_finite(V, input_name="X")
             check_non_negative(V, "LpINMF")
@@ -242,19 +266,19 @@ def _nndsvd(V: NDArray[Any], rank: int, seed: int | None) -> NDArray[np.float32]
         left, right = np.maximum(sign * U.T, 0), np.maximum(sign * axes, 0)
         return np.asarray(np.linalg.norm(left, axis=1) * np.linalg.norm(right, axis=1))
 
-    return _unit(np.maximum(np.where((weight(1) >= weight(-1))[:, None], axes, -axes), 0))
+    return _unit_length(np.maximum(np.where((weight(1) >= weight(-1))[:, None], axes, -axes), 0))
 
 
-def _revived(atoms: NDArray[Any], residuals: NDArray[Any]) -> NDArray[Any]:
-    """Replace unused atoms by what the basis misses in the samples that it fits worst."""
+def _replace_unused(atoms: NDArray[Any], residuals: NDArray[Any]) -> NDArray[Any]:
+    """Replace unused atoms by the residuals of the samples that the basis fits worst."""
     missed = np.maximum(residuals, 0)
     sizes = np.linalg.norm(missed, axis=1)
     worst = np.argsort(-sizes)[: min(len(atoms), np.count_nonzero(sizes))]
-    atoms[: len(worst)] = _unit(missed[worst] / sizes[worst, None])
+    atoms[: len(worst)] = _unit_length(missed[worst] / sizes[worst, None])
     return atoms
 
 
-def _unit(atoms: NDArray[Any]) -> NDArray[np.float32]:
-    """Scale to unit length, above a low floor from which a multiplicative rule can rise."""
+def _unit_length(atoms: NDArray[Any]) -> NDArray[np.float32]:
+    """Scale to unit length. A small constant is added first: multiplying never lifts a zero."""
     atoms = atoms + 0.01 / np.sqrt(atoms.shape[1])
     return np.ascontiguousarray(atoms / np.linalg.norm(atoms, axis=1, keepdims=True), np.float32)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-FLOOR = 1e-9  # A factor can never lift an entry from 0, where h^(p−1) is infinite too.
+FLOOR = 1e-9  # Entries stay above 0, since multiplying cannot lift a zero and 0^(p−1) is infinite.
 
 
 def update_codes(

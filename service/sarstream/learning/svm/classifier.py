@@ -12,29 +12,39 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from sarstream.learning.distances import lift, squared_distances
-from sarstream.learning.svm.one_vs_one import Pairs
+from sarstream.learning.probability import Calibrator
+from sarstream.learning.svm.one_vs_one import OneVsOne
 
-BLOCK = 128  # Samples whose kernel values are held at a time.
+BLOCK = 128  # Kernel values are computed for this many samples at a time, to bound memory.
 
 
 class RbfSVM(ClassifierMixin, BaseEstimator):
-    """The one-against-one classifier of `sklearn.svm.SVC`, faster to train and to ask.
+    """The one-against-one classifier of `sklearn.svm.SVC`, with faster training and prediction.
 
     Parameters
     ----------
-    C : the cost of a margin violation.
-    gamma : γ in exp(−γ‖x − y‖²), or "scale" for 1 / (n_features · X.var()).
-    tol : how far inside the margin a sample may lie without being a support vector.
+    C : float, default=1.0
+        The cost of a margin violation.
+    gamma : float or "scale", default="scale"
+        γ in exp(−γ‖x − y‖²). "scale" means 1 / (n_features · X.var()).
+    tol : float, default=1e-3
+        How far inside the margin a sample may lie without becoming a support vector.
 
     Attributes
     ----------
-    classes_ : the labels, sorted.
-    support_ : the support vectors' indices in the training set, class by class.
+    classes_ : ndarray of shape (n_classes,)
+        The labels, sorted.
+    support_ : ndarray of shape (n_support,)
+        The indices of the support vectors in the training set, class by class.
 
     Examples
     --------
-    >>> RbfSVM().fit([[0, 0], [1, 1]], ["BMP2", "T72"]).predict([[0.9, 0.8]]).tolist()
+    >>> from sarstream.learning import RbfSVM
+    >>> svm = RbfSVM().fit([[0, 0], [1, 1]], ["BMP2", "T72"])
+    >>> svm.predict([[0.9, 0.8]]).tolist()
     ['T72']
+    >>> svm.predict_proba([[0.9, 0.8]]).shape
+    (1, 2)
     """
 
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
@@ -49,6 +59,7 @@ class RbfSVM(ClassifierMixin, BaseEstimator):
         self.tol = tol
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Learn from X (n_samples, n_features) and its labels y (n_samples,)."""
         self._validate_params()
         data, labels = validate_data(self, X, y, dtype=np.float64)
         check_classification_targets(labels)
@@ -60,23 +71,39 @@ class RbfSVM(ClassifierMixin, BaseEstimator):
         self.centre_ = data.mean(axis=0)
         points, keys = (data - self.centre_).astype(np.float32), np.arange(len(data))
         groups = {k: np.flatnonzero(codes == k) for k in range(len(self.classes_))}
-        pairs = Pairs(self.C, float(gamma), self.tol).updated(points, keys, groups)
-        self.machine_, self.support_ = pairs.machine(keys)
+        svms = OneVsOne(self.C, float(gamma), self.tol).updated(points, keys, groups)
+        self.predictor_, self.support_ = svms.predictor(keys)
         self.lifted_ = lift(points[self.support_])
+        self.calibrator_ = Calibrator(self, data, codes)
         return self
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
-        """Return the class that wins most pairs, and the first of them in a tie, as libsvm does."""
-        votes = self._by_block(X, lambda d: (self.machine_.decisions(d) > 0).sum(axis=2))
+        """Return the class (n_samples,) that wins most pairs. As in libsvm, the first wins ties."""
+        votes = self._by_block(X, lambda d: (self.predictor_.decisions(d) > 0).sum(axis=2))
         return np.asarray(self.classes_[votes.argmax(axis=1)])
 
-    def decision_function(self, X: ArrayLike) -> NDArray[Any]:
-        """Return each class's decision value against its strongest rival.
+    def predict_proba(self, X: ArrayLike) -> NDArray[np.float64]:
+        """Return probabilities (n_samples, n_classes), of which the predicted class has the most.
 
-        A class that beats every other scores above 0. Of two classes, only the second's score is
-        returned, as scikit-learn expects.
+        The first call calibrates them by five-fold cross-validation on up to 2,000 of the
+        training samples, so it takes a few times as long as `fit`.
         """
-        scores = self._by_block(X, lambda distances: self.machine_.scores(distances))
+        scores = self.class_scores(X)
+        # If no class beats all the others, the vote may choose a class without the best score.
+        voted = np.arange(len(scores)), np.searchsorted(self.classes_, self.predict(X))
+        scores[voted] = scores.max(axis=1) + 1e-5
+        return self.calibrator_(scores)
+
+    def class_scores(self, X: ArrayLike) -> NDArray[Any]:
+        """Return (n_samples, n_classes): each class's lowest decision value against another.
+
+        Only a class that beats every other scores above 0.
+        """
+        return self._by_block(X, lambda distances: self.predictor_.scores(distances))
+
+    def decision_function(self, X: ArrayLike) -> NDArray[Any]:
+        """Return `class_scores`, or with two classes only the second's, as scikit-learn expects."""
+        scores = self.class_scores(X)
         return scores[:, 1] if len(self.classes_) == 2 else scores
 
     def _by_block(self, X: ArrayLike, answer: Callable[[Any], NDArray[Any]]) -> NDArray[Any]:

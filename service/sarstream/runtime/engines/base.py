@@ -1,7 +1,7 @@
 """What the trainer asks of a learning method.
 
-An engine supplies a space in which to take distances, and a classifier that scores a chip from its
-squared distances to some of the training rows. The trainer and the model do the rest.
+An engine supplies an embedding in which distances are measured, and a classifier that scores a chip
+from its squared distances to some training rows, its support. The trainer does the rest.
 """
 
 from collections.abc import Mapping
@@ -11,12 +11,12 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict
 
 from sarstream.learning.embedding import Embedding
-from sarstream.runtime.training_set import Rows
+from sarstream.runtime.training_set import TrainingRows
 
 Arrays = Mapping[str, NDArray[Any]]
 
 
-class Settings(BaseModel):
+class SettingsTable(BaseModel):
     """One table of a preset's TOML file."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False)
@@ -41,30 +41,30 @@ class Scorer(Protocol):
 class Engine(Protocol):
     """A learning method, with whatever it carries from one retrain to the next."""
 
-    settings_type: ClassVar[type[Settings]]
+    settings_type: ClassVar[type[SettingsTable]]
     scorer_type: ClassVar[type[Scorer]]
 
     def __init__(self, settings: Any, seed: int, arrays: Arrays) -> None:
-        """Go on from what `arrays()` returned, or start afresh when `arrays` is empty."""
+        """Continue from what `arrays()` returned, or start from nothing if `arrays` is empty."""
 
-    def fold(self, vectors: NDArray[Any]) -> None:
-        """See new chips, float32 (n, d). Each comes once, even across restarts."""
+    def partial_fit(self, vectors: NDArray[Any]) -> None:
+        """Take in new chips, as float32 (n, d). Each comes only once, even across restarts."""
 
-    def renew(self, rows: Rows) -> Embedding:
-        """Choose the space anew. Called first, and whenever the samples have changed enough."""
+    def refresh(self, rows: TrainingRows) -> Embedding:
+        """Return a new embedding. It is called first, and again when many samples have changed."""
 
     def fit(
-        self, points: NDArray[Any], rows: Rows, *, trial: bool = False
+        self, points: NDArray[Any], rows: TrainingRows, *, validation: bool = False
     ) -> tuple[Scorer, NDArray[Any]]:
-        """Return a classifier for `rows.classes`, and the indices of the rows that support it.
+        """Return a classifier for `rows.classes`, and the indices of its support rows.
 
-        `points` holds every row in the latest embedding. `rows.keys` tells which rows an earlier
-        call has seen. A trial lacks some samples, on which the trainer then calibrates: it must
-        leave the engine as it was.
+        `points` holds every row in the latest embedding, and `rows.keys` tells which rows an
+        earlier call has seen. With `validation`, some samples are held out for calibration, and
+        the call must leave the engine as it was.
         """
 
     def arrays(self) -> Arrays:
-        """Return the state to checkpoint."""
+        """Return the state to save in a checkpoint."""
 
-    def figures(self) -> dict[str, float]:
-        """Return measures of the engine's health, such as `reconstruction_error`."""
+    def reconstruction_error(self) -> float:
+        """Return how badly the atoms fit the samples, from 0 to 1."""

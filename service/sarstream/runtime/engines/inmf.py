@@ -10,17 +10,18 @@ from pydantic import Field
 
 from sarstream.learning import LpINMF
 from sarstream.learning.embedding import Embedding
-from sarstream.learning.svm.one_vs_one import OverBudget, Pair, Pairs
-from sarstream.learning.svm.predictor import KernelMachine
-from sarstream.runtime.engines.base import Arrays, Scorer, Settings
-from sarstream.runtime.training_set import Rows
+from sarstream.learning.svm.one_vs_one import BinarySVM, OneVsOne, TooManySupportVectors
+from sarstream.learning.svm.predictor import SvmPredictor
+from sarstream.runtime.engines.base import Arrays, Scorer, SettingsTable
+from sarstream.runtime.training_set import TrainingRows
 
-BASIS_STATE = ("components_", "A_", "B_", "early_")
-DRAWN = 4096  # Chips from which the basis is rehearsed, and the embedding is scaled.
-PAIR_SUPPORT = 3000  # The most support vectors for one pair, whose kernel is held whole.
+# The names of LpINMF's attributes, and their names in a checkpoint.
+BASIS_STATE = {"components_": "components_", "A_": "A_", "B_": "B_", "first_samples_": "early_"}
+REFRESH_CHIPS = 4096  # A refresh rehearses the basis and scales the embedding on this many.
+MAX_PAIR_SUPPORT = 3000  # For one pair of classes, whose whole kernel matrix is held in memory.
 
 
-class InmfSettings(Settings):
+class InmfSettings(SettingsTable):
     rank: int = Field(128, ge=1, le=1024)
     p: float = Field(0.5, gt=0, le=1)
     lam: float = Field(1e-4, ge=0, le=1e6)
@@ -37,72 +38,77 @@ class InmfSettings(Settings):
 
 
 class InmfEngine:
-    settings_type: ClassVar[type[Settings]] = InmfSettings
-    scorer_type: ClassVar[type[Scorer]] = KernelMachine
+    settings_type: ClassVar[type[SettingsTable]] = InmfSettings
+    scorer_type: ClassVar[type[Scorer]] = SvmPredictor
 
     def __init__(self, settings: InmfSettings, seed: int, arrays: Arrays) -> None:
         self.settings = settings
         shared = settings.model_dump(include=set(LpINMF().get_params()))
         self.basis = LpINMF(settings.rank, random_state=seed, **shared)
-        self.pairs = Pairs(settings.C, settings.gamma, settings.tol, True, PAIR_SUPPORT)
-        self.quota = np.inf  # Rows that a class may give the SVM.
+        self.svms = OneVsOne(
+            settings.C, settings.gamma, settings.tol, balanced=True, max_support=MAX_PAIR_SUPPORT
+        )
+        self.max_rows = (
+            np.inf
+        )  # For each class. It is lowered when there are too many support vectors.
         self.error = 0.0
         if arrays:
             self._restore(arrays)
 
-    def fold(self, vectors: NDArray[Any]) -> None:
+    def partial_fit(self, vectors: NDArray[Any]) -> None:
         self.basis.partial_fit(vectors)
 
-    def renew(self, rows: Rows) -> Embedding:
-        vectors = rows.vectors(rows.spread(DRAWN))
+    def refresh(self, rows: TrainingRows) -> Embedding:
+        vectors = rows.vectors(rows.balanced_chips(REFRESH_CHIPS))
         if self.settings.rehearsals:
             self.basis.rehearse(vectors, self.settings.rehearsals)
         span = self.basis.projection(orthonormal=True).astype(np.float32)
         energy = np.square(vectors).sum(dtype=np.float64)
         kept = np.square(vectors @ span).sum(dtype=np.float64)
         self.error = float(np.sqrt(max(1 - kept / energy, 0))) if energy else 0.0
-        self.pairs = self.pairs.moved()
-        self.quota *= 1.25  # Whatever made the support so large may have been corrected since.
+        self.svms = self.svms.invalidated()
+        self.max_rows *= 1.25  # The wrong labels that lowered it may have been corrected since.
         matrix = span if self.settings.metric == "basis" else self.basis.projection()
         return Embedding.standardised(matrix, vectors, self.basis.components_)
 
     def fit(
-        self, points: NDArray[Any], rows: Rows, *, trial: bool = False
+        self, points: NDArray[Any], rows: TrainingRows, *, validation: bool = False
     ) -> tuple[Scorer, NDArray[Any]]:
-        """Train on every row, or on as many of each class as keep the support within bounds."""
-        pairs, quota = self.pairs, self.quota
+        """Train on every row, or on as many as the limits on support vectors allow."""
+        svms, max_rows = self.svms, self.max_rows
         while True:
-            groups = _groups(rows, quota)
+            groups = _groups(rows, max_rows)
             largest = max(map(len, groups.values()))
             try:
-                pairs = pairs.updated(points, rows.keys, groups)
-            except OverBudget:
-                quota = largest / 2
+                svms = svms.updated(points, rows.keys, groups)
+            except TooManySupportVectors:
+                max_rows = largest / 2
                 continue
-            machine, support = pairs.machine(rows.keys)
-            if trial or len(support) <= self.settings.max_support or largest == 1:
+            predictor, support = svms.predictor(rows.keys)
+            if validation or len(support) <= self.settings.max_support or largest == 1:
                 break
-            quota = max(int(0.85 * largest * self.settings.max_support / len(support)), 1)
-        if not trial:
-            self.pairs, self.quota = pairs, quota
-        return machine, support
+            max_rows = max(int(0.85 * largest * self.settings.max_support / len(support)), 1)
+        if not validation:
+            self.svms, self.max_rows = svms, max_rows
+        return predictor, support
 
-    def figures(self) -> dict[str, float]:
-        return {"reconstruction_error": self.error}
+    def reconstruction_error(self) -> float:
+        return self.error
 
     def arrays(self) -> Arrays:
         if not hasattr(self.basis, "components_"):
             return {}
-        members, solved = self.pairs.members, self.pairs.solved
+        members, solved = self.svms.members, self.svms.solved
         facts = {
             "seen": self.basis.n_samples_seen_,
-            "quota": self.quota,
+            "quota": self.max_rows,
             "error": self.error,
             "members": [(label, len(keys)) for label, keys in members.items()],
             "pairs": [(*names, len(pair.keys), pair.intercept) for names, pair in solved.items()],
+            "costs": [pair.costs for pair in solved.values()],
         }
         no_keys, no_coef = np.empty(0, np.int64), np.empty(0, np.float32)
-        return {name: getattr(self.basis, name) for name in BASIS_STATE} | {
+        return {saved: getattr(self.basis, name) for name, saved in BASIS_STATE.items()} | {
             "facts": np.array(json.dumps(facts).encode()),
             "members": np.concatenate([no_keys, *members.values()]),
             "keys": np.concatenate([no_keys, *(pair.keys for pair in solved.values())]),
@@ -111,26 +117,30 @@ class InmfEngine:
 
     def _restore(self, arrays: Arrays) -> None:
         facts = json.loads(arrays["facts"].item())
-        for name in BASIS_STATE:
-            setattr(self.basis, name, arrays[name])
+        for name, saved in BASIS_STATE.items():
+            setattr(self.basis, name, arrays[saved])
         self.basis.n_samples_seen_, self.basis.n_features_in_ = facts["seen"], len(arrays["A_"].T)
-        self.quota, self.error = facts["quota"], facts["error"]
+        self.max_rows, self.error = facts["quota"], facts["error"]
         members, solved, at = {}, {}, 0
         for label, size in facts["members"]:
             members[label] = arrays["members"][at : (at := at + size)]
         at = 0
-        for a, b, size, intercept in facts["pairs"]:
+        # 0.1.0 saved no costs. With 0, a pair is solved again when its classes next change.
+        all_costs = facts.get("costs", [(0, 0)] * len(facts["pairs"]))
+        for (a, b, size, intercept), costs in zip(facts["pairs"], all_costs, strict=True):
             part = slice(at, at := at + size)
-            solved[a, b] = Pair(arrays["keys"][part], arrays["coef"][part], intercept)
-        self.pairs = replace(self.pairs, members=members, solved=solved)
+            solved[a, b] = BinarySVM(
+                arrays["keys"][part], arrays["coef"][part], intercept, tuple(costs)
+            )
+        self.svms = replace(self.svms, members=members, solved=solved)
 
 
-def _groups(rows: Rows, quota: float) -> dict[str, NDArray[np.intp]]:
-    """Return each class's rows: all, or a random draw of `quota` that holds the newest chips."""
+def _groups(rows: TrainingRows, max_rows: float) -> dict[str, NDArray[np.intp]]:
+    """Return each class's rows: all, or its newest chips and a random draw, up to `max_rows`."""
     order = np.argsort(rows.y, kind="stable")
     groups = np.split(order, np.cumsum(np.bincount(rows.y))[:-1])
     for k, group in enumerate(groups):
-        if len(group) > quota:
-            newest = group[rows.original[group]][::-1][: int(quota / 8)]
-            groups[k] = np.union1d(group[rows.turn[group] < quota - len(newest)], newest)
+        if len(group) > max_rows:
+            newest = group[rows.original[group]][::-1][: int(max_rows / 8)]
+            groups[k] = np.union1d(group[rows.random_rank[group] < max_rows - len(newest)], newest)
     return dict(zip(rows.classes, groups, strict=True))

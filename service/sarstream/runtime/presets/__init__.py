@@ -15,15 +15,16 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 from sarstream.errors import BadInput
 from sarstream.features import FEATURES
 from sarstream.runtime.engines import ENGINES
-from sarstream.runtime.engines.base import Arrays, Engine, Settings
+from sarstream.runtime.engines.base import Arrays, Engine, SettingsTable
 
 FOLDER = Path(__file__).parent
 NAMES = tuple(sorted(path.stem for path in FOLDER.glob("*.toml")))
+DEFAULT_PRESET = "sar"
 REVISION = 1  # Raise it when cached features or checkpoints from before can no longer be used.
 
 
-class Training(Settings):
-    """What the trainer does alike for every engine."""
+class TrainingSettings(SettingsTable):
+    """The settings that work the same way for every engine."""
 
     rows_per_class: int = Field(900, ge=0, le=1_000_000)
     copy_offset: float = Field(0.0, ge=0, le=10)
@@ -35,7 +36,26 @@ class Training(Settings):
 
 
 class Preset(BaseModel):
-    """Every setting, with the defaults filled in. `model_dump_json` and its inverse keep it."""
+    """Every setting of the pipeline, with the defaults filled in. `load_preset` makes one.
+
+    Attributes
+    ----------
+    name : str
+        The name of the preset's TOML file.
+    overrides : dict
+        The settings that the user changed.
+    radar : bool
+        Whether chips are read as radar, or as optical images.
+    features, engine, training
+        The three tables of settings, which docs/presets.md explains.
+
+    Examples
+    --------
+    >>> from sarstream.runtime.presets import load_preset
+    >>> preset = load_preset("sar", {"engine": {"rank": 64}})
+    >>> preset.radar, preset.engine["rank"]
+    (True, 64)
+    """
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
@@ -44,11 +64,11 @@ class Preset(BaseModel):
     radar: bool
     features: dict[str, Any]
     engine: dict[str, Any]
-    training: Training
+    training: TrainingSettings
 
     @property
     def fingerprint(self) -> str:
-        """Equal for presets whose cached features and checkpoints can stand for each other's."""
+        """A hash of the settings, which cached features and checkpoints must match."""
         settings = [REVISION, self.model_dump(mode="json", exclude={"name", "overrides"})]
         return hashlib.sha256(json.dumps(settings, sort_keys=True).encode()).hexdigest()[:16]
 
@@ -85,7 +105,7 @@ def load_preset(name: str, overrides: Mapping[str, Any] | None = None) -> Preset
         radar=settings["radar"],
         features={"kind": features, **_checked(settings, "features", schemas[0])},
         engine={"kind": engine, **_checked(settings, "engine", schemas[1])},
-        training=Training(**_checked(settings, "training", Training)),
+        training=TrainingSettings(**_checked(settings, "training", TrainingSettings)),
     )
     if "features" in overrides:
         _try_features(preset)
@@ -101,7 +121,9 @@ def read_overrides(path: Path) -> dict[str, Any]:
         raise BadInput(f"{path} is not valid TOML: {error}. Correct the file.") from error
 
 
-def _checked(settings: Mapping[str, Any], section: str, schema: type[Settings]) -> dict[str, Any]:
+def _checked(
+    settings: Mapping[str, Any], section: str, schema: type[SettingsTable]
+) -> dict[str, Any]:
     """Return one table with its defaults filled in, as JSON values."""
     try:
         valid = schema.model_validate_json(json.dumps(settings[section], default=str))
@@ -116,20 +138,20 @@ def _checked(settings: Mapping[str, Any], section: str, schema: type[Settings]) 
 
 
 @cache
-def _parameters(transformer: type) -> type[Settings]:
+def _parameters(transformer: type) -> type[SettingsTable]:
     """Return the schema that a transformer's constructor declares by its type hints."""
     hints = get_type_hints(vars(transformer)["__init__"], include_extras=True)
     parameters = inspect.signature(transformer).parameters
     fields: dict[str, Any] = {name: (hints[name], p.default) for name, p in parameters.items()}
-    return create_model(transformer.__name__, __base__=Settings, **fields)
+    return create_model(transformer.__name__, __base__=SettingsTable, **fields)
 
 
 def _try_features(preset: Preset) -> None:
-    """Refuse settings that pass one by one but not together, before any chip meets them."""
+    """Try the features on noise, to refuse settings that are valid alone but not together."""
     chip = np.random.default_rng(0).random((64, 64), np.float32)
     try:
         features = preset.make_features()
-        vectors = np.vstack([features.transform([chip]), features.copies(chip)])
+        vectors = np.vstack([features.transform([chip]), features.augment(chip)])
     except (ValueError, ArithmeticError) as error:
         raise BadInput(f"The [features] settings do not work together: {error}") from error
     if not vectors.size or not np.isfinite(vectors).all():

@@ -1,4 +1,4 @@
-"""Run the migrations inside the transaction that `Database.migrate` holds."""
+"""Run the migrations inside the transaction that `store.migrate` holds."""
 
 from alembic import context
 

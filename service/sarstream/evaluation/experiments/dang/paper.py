@@ -5,7 +5,7 @@ from itertools import islice
 from threadpoolctl import threadpool_limits
 
 from sarstream.evaluation.experiments.dang import recognition, updates
-from sarstream.evaluation.experiments.dang.setting import Samples, read
+from sarstream.evaluation.experiments.dang.common import LabelledVectors, read
 from sarstream.evaluation.experiments.study import Study
 from sarstream.runtime.presets import Preset, load_preset
 
@@ -25,7 +25,7 @@ def run(study: Study) -> None:
 
 
 def _repeat(
-    preset: Preset, train: Samples, test: Samples, seed: int
-) -> tuple[recognition.Run, updates.Run]:
+    preset: Preset, train: LabelledVectors, test: LabelledVectors, seed: int
+) -> tuple[recognition.RecognitionRun, updates.UpdateRun]:
     with threadpool_limits(1):  # Idle threads spin, which would count as CPU time.
         return recognition.measure(preset, train, test, seed), updates.measure(preset, train, seed)

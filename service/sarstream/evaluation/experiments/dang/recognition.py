@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sarstream.evaluation.experiments.dang.setting import (
+from sarstream.evaluation.experiments.dang.common import (
     TRAINING_CHIPS,
-    Samples,
+    LabelledVectors,
     classifier,
     factorisers,
     predict,
@@ -30,15 +30,19 @@ TABLE_4 = {  # By class, and then over all the chips.
 TABLE_5 = ((80.99, 86.42), (85.08, 87.39), (87.79, 88.73))
 
 
-class Run(NamedTuple):
+class RecognitionRun(NamedTuple):
     sizes: list[int]
     predicted: dict[str, list[Labels]]  # For each method, after each of its fits.
     seconds: dict[str, list[float]]
 
 
-def measure(preset: Preset, train: Samples, test: Samples, seed: int) -> Run:
+def measure(
+    preset: Preset, train: LabelledVectors, test: LabelledVectors, seed: int
+) -> RecognitionRun:
     train, svm = train.shuffled(seed), classifier(preset)
-    run = Run([train.scaled(size) for size in SIZES], defaultdict(list), defaultdict(list))
+    run = RecognitionRun(
+        [train.scaled(size) for size in SIZES], defaultdict(list), defaultdict(list)
+    )
 
     def step(method: str, prefix: str, start: int, end: int) -> None:
         basis, began = bases[prefix], process_time()
@@ -59,7 +63,7 @@ def measure(preset: Preset, train: Samples, test: Samples, seed: int) -> Run:
     return run
 
 
-def write(report: Report, rendering: str, runs: Sequence[Run], truth: Labels) -> None:
+def write(report: Report, rendering: str, runs: Sequence[RecognitionRun], truth: Labels) -> None:
     def accuracies(method: str) -> list[list[float]]:
         return [[accuracy(truth, labels) for labels in run.predicted[method]] for run in runs]
 

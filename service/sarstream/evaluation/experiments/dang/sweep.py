@@ -6,14 +6,14 @@ those and on the 17° chips of three variants.
 
 import numpy as np
 
-from sarstream.evaluation.experiments.dang.recognition import SIZES
-from sarstream.evaluation.experiments.dang.setting import (
-    Samples,
+from sarstream.evaluation.experiments.dang.common import (
+    LabelledVectors,
     classifier,
     factorisers,
     predict,
     read,
 )
+from sarstream.evaluation.experiments.dang.recognition import SIZES
 from sarstream.evaluation.experiments.study import Study
 from sarstream.evaluation.report import Spread, accuracy
 from sarstream.learning import LpINMF, RbfSVM
@@ -49,10 +49,14 @@ def run(study: Study) -> None:
             )
 
 
-def _repeat(preset: Preset, chips: Samples, variants: Samples, seed: int) -> tuple[Scores, Scores]:
+def _repeat(
+    preset: Preset, chips: LabelledVectors, variants: LabelledVectors, seed: int
+) -> tuple[Scores, Scores]:
     out = np.arange(len(chips.V)) // ARC % FOLDS == seed % FOLDS
     train = chips.take(~out).shuffled(seed)
-    held = Samples(np.r_[chips.V[out], variants.V], np.r_[chips.labels[out], variants.labels])
+    held = LabelledVectors(
+        np.r_[chips.V[out], variants.V], np.r_[chips.labels[out], variants.labels]
+    )
     first, bases = chips.scaled(SIZES[0]), factorisers(preset, seed)
 
     def streamed(basis: LpINMF) -> LpINMF:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.decomposition import IncrementalPCA
 
-from sarstream.evaluation.experiments.dang.setting import Samples, factorisers
+from sarstream.evaluation.experiments.dang.common import LabelledVectors, factorisers
 from sarstream.evaluation.report import Cell, Report, Spread
 from sarstream.learning import LpINMF
 from sarstream.runtime.presets import Preset
@@ -18,7 +18,7 @@ TIMED = 50
 EVERY = 6  # Updates between two measurements of the errors, which cost more than an update.
 
 
-class Run(NamedTuple):
+class UpdateRun(NamedTuple):
     milliseconds: dict[str, float]
     errors: dict[str, list[tuple[float, float]]]
 
@@ -36,14 +36,14 @@ def root_mean_square_error(V: NDArray[Any], H: NDArray[Any], projection: NDArray
     return float(np.sqrt(np.mean((H - V @ projection.astype(V.dtype)) ** 2, axis=0)).sum())
 
 
-def measure(preset: Preset, train: Samples, seed: int) -> Run:
+def measure(preset: Preset, train: LabelledVectors, seed: int) -> UpdateRun:
     rank = preset.engine["rank"]
     first = max(train.scaled(FIRST), 2 * rank)
     V = train.shuffled(seed).V[: first + train.scaled(ADDED)]
 
     pca = IncrementalPCA(rank).partial_fit(V[:first])
     pca_times = [_update(pca, v) for v in V[first : first + TIMED]]
-    run = Run({"IPCA": float(np.mean(pca_times))}, {})
+    run = UpdateRun({"IPCA": float(np.mean(pca_times))}, {})
     for prefix, basis in factorisers(preset, seed).items():
         times, run.errors[f"{prefix}INMF"] = _follow(basis, V, first)
         run.milliseconds[f"{prefix}INMF"] = float(np.mean(times[:TIMED]))
@@ -72,7 +72,7 @@ def _follow(
     return times, errors
 
 
-def write(report: Report, rendering: str, runs: Sequence[Run]) -> None:
+def write(report: Report, rendering: str, runs: Sequence[UpdateRun]) -> None:
     times = {m: Spread.of(run.milliseconds[m] for run in runs) for m in runs[0].milliseconds}
     errors = {m: np.array([run.errors[m] for run in runs]) for m in runs[0].errors}
     report.bars(

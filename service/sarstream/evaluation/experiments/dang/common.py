@@ -10,7 +10,7 @@ from sarstream.datasets import mstar
 from sarstream.errors import BadInput
 from sarstream.evaluation.experiments import trials
 from sarstream.evaluation.experiments.study import Study
-from sarstream.evaluation.experiments.trials import Chips, Labels
+from sarstream.evaluation.experiments.trials import ChipSet, Labels
 from sarstream.learning import LpINMF, RbfSVM
 from sarstream.learning.embedding import Embedding
 from sarstream.runtime.presets import Preset
@@ -20,30 +20,32 @@ QUICK_STEP = 4
 L1_LAM = 1e-2  # λ for p = 1, from the sweep. The preset holds the one for p = ½.
 
 
-class Samples(NamedTuple):
+class LabelledVectors(NamedTuple):
     V: NDArray[np.float32]  # (n, d)
     labels: Labels
 
-    def take(self, index: NDArray[Any] | slice) -> "Samples":
-        return Samples(self.V[index], self.labels[index])
+    def take(self, index: NDArray[Any] | slice) -> "LabelledVectors":
+        return LabelledVectors(self.V[index], self.labels[index])
 
-    def shuffled(self, seed: int) -> "Samples":
+    def shuffled(self, seed: int) -> "LabelledVectors":
         return self.take(np.random.default_rng(seed).permutation(len(self.V)))
 
     def scaled(self, count: int) -> int:
-        """Return one of the paper's counts, in proportion where these chips are fewer than its."""
+        """Scale one of the paper's chip counts down, if there are fewer chips here than it had."""
         return max(count * len(self.V) // TRAINING_CHIPS, 1)
 
 
-def read(study: Study, preset: Preset, *splits: str) -> dict[str, list[Samples]]:
+def read(study: Study, preset: Preset, *splits: str) -> dict[str, list[LabelledVectors]]:
     """Return the splits' vectors, for each rendering that holds all of their vehicles."""
     found = {}
     for folder, name in trials.renderings(study.data).items():
         if not any(mstar.absent(folder, split) for split in splits):
             step = QUICK_STEP if study.quick else 1
-            loaded = (trials.load(Chips(split), folder, step) for split in splits)
+            loaded = (trials.load(ChipSet(split), folder, step) for split in splits)
             describe = preset.make_features().transform
-            found[name] = [Samples(describe(images), np.array(y)) for images, y, _ in loaded]
+            found[name] = [
+                LabelledVectors(describe(images), np.array(y)) for images, y, _ in loaded
+            ]
     if not found:
         raise BadInput(
             f"{study.data} lacks vehicles of the splits {' and '.join(splits)}. "
@@ -67,7 +69,7 @@ def classifier(preset: Preset) -> RbfSVM:
     return RbfSVM(preset.engine["C"], gamma=preset.engine["gamma"])
 
 
-def predict(basis: LpINMF, svm: RbfSVM, train: Samples, test: Samples) -> Labels:
+def predict(basis: LpINMF, svm: RbfSVM, train: LabelledVectors, test: LabelledVectors) -> Labels:
     """Project both sets through (WᵀW)⁻¹Wᵀ, train the SVM on one and label the other."""
     project = Embedding.standardised(basis.projection(), train.V)
     return svm.fit(project(train.V), train.labels).predict(project(test.V))

@@ -1,4 +1,4 @@
-"""What the optical experiments share: class folders of images, their splits, and a lesson."""
+"""What the optical experiments share: loading class folders, splitting them, and training."""
 
 import hashlib
 from collections import Counter
@@ -14,9 +14,10 @@ from sklearn.utils import gen_batches
 from sarstream.datasets import folders
 from sarstream.errors import BadInput
 from sarstream.evaluation.experiments import trials
-from sarstream.evaluation.experiments.alterations import Image
 from sarstream.evaluation.experiments.study import Study
 from sarstream.evaluation.experiments.trials import Answers, Labels
+from sarstream.formats import Array
+from sarstream.learning.sampling import Indices
 from sarstream.runtime.presets import Preset
 from sarstream.runtime.trainer import Trainer
 
@@ -24,17 +25,16 @@ REPEATS = 10
 FOLDS = 5  # One of them is the test part: 80/20.
 QUICK_IMAGES = 10  # Of each class.
 
-Indices = NDArray[np.intp]
 Split = tuple[Indices, Indices]
-Describe = Callable[[Image], NDArray[np.float32]]  # An image's views, as (views, d).
+Describe = Callable[[Array], NDArray[np.float32]]  # The vectors (n, d) of an image's n versions.
 
 
-class Scenes(NamedTuple):
-    """One row for each view of each image."""
+class DescribedImages(NamedTuple):
+    """One row for each version of each image, such as its rotations."""
 
     vectors: NDArray[np.float32]
     labels: Labels
-    images: Labels  # A hash of the image's pixels, which its views and its exact copies share.
+    images: Labels  # A hash of the image's pixels, shared by its versions and duplicates.
 
     def by_image(self, seed: int) -> Split:
         """Return training and test rows that have no image in common."""
@@ -44,7 +44,7 @@ class Scenes(NamedTuple):
         return split
 
 
-def load(study: Study, describe: Describe) -> Scenes:
+def load(study: Study, describe: Describe) -> DescribedImages:
     """Describe the images in the study's class folders."""
     found = folders.find([study.data])
     if found.failed:
@@ -61,25 +61,29 @@ def load(study: Study, describe: Describe) -> Scenes:
             "Name the folder of UC Merced that holds agricultural/, airplane/ and so on."
         )
     study.report.note(f"{len(entries)} images of {len(counts)} classes.")
-    return Scenes(*map(np.concatenate, zip(*study.map(_rows, entries, "Describing"), strict=True)))
+    return DescribedImages(
+        *map(np.concatenate, zip(*study.map(_rows, entries, "Describing"), strict=True))
+    )
 
 
 def _rows(describe: Describe, path: Path, label: str) -> tuple[NDArray[Any], ...]:
     image = trials.read(path, radar=False)
-    views = describe(image)
+    vectors = describe(image)
     digest = hashlib.sha256(image.tobytes()).hexdigest()
-    return views, np.full(len(views), label), np.full(len(views), digest)
+    return vectors, np.full(len(vectors), label), np.full(len(vectors), digest)
 
 
-def answer(preset: Preset, scenes: Scenes, split: Split, batch: int | None = None) -> Answers:
+def answer(
+    preset: Preset, data: DescribedImages, split: Split, batch: int | None = None
+) -> Answers:
     """Learn the training rows as the service would, `batch` at a time, and answer the test rows."""
     train, test = split
     trainer = Trainer(preset)
     for part in gen_batches(len(train), batch or len(train)):
-        described = list(scenes.vectors[train[part], None].astype(np.float16))
-        trainer.add(range(part.start, part.stop), described, scenes.labels[train[part]].tolist())
+        described = list(data.vectors[train[part], None].astype(np.float16))
+        trainer.add(range(part.start, part.stop), described, data.labels[train[part]].tolist())
         model = trainer.retrain()
     if model is None:
         raise BadInput("The training part holds one class. Add class folders.")
-    truth, names = scenes.labels[test].tolist(), scenes.images[test].tolist()
-    return trials.answer(model, scenes.vectors[test], truth, names)
+    truth, names = data.labels[test].tolist(), data.images[test].tolist()
+    return trials.answer(model, data.vectors[test], truth, names)

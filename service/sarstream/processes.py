@@ -1,0 +1,24 @@
+"""What each process of the service does when it starts."""
+
+import multiprocessing
+import os
+import signal
+import threading
+
+from threadpoolctl import threadpool_limits
+
+
+def use_one_core() -> None:
+    """Limit the numerical libraries that are loaded to one thread. More workers use more cores."""
+    threadpool_limits(1)
+
+
+def end_with_parent(by: signal.Signals) -> None:
+    """Send a signal to this process when its parent ends, even if the parent was killed."""
+    if parent := multiprocessing.parent_process():
+
+        def watch() -> None:
+            parent.join()
+            os.kill(os.getpid(), by)
+
+        threading.Thread(target=watch, daemon=True).start()

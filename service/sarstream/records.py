@@ -1,0 +1,202 @@
+"""The records that pass between the store, the operations, the HTTP API and the client.
+
+They are typed dictionaries, so the same record is a store's result, a JSON answer and the value
+that the client returns. docs/api.md explains the fields.
+"""
+
+from typing import Annotated, Any, Literal, NotRequired
+
+from typing_extensions import TypedDict  # Before Python 3.12, pydantic cannot use typing's.
+
+Scale = Literal["amplitude", "intensity", "db"]
+
+
+class _Format:
+    """Gives a text field its format in the OpenAPI document, without importing pydantic."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def __get_pydantic_json_schema__(self, *_: object) -> dict[str, str]:
+        return {"type": "string", "format": self.name}
+
+
+Time = Annotated[str, _Format("date-time")]  # ISO 8601, in UTC.
+
+
+class SampleDetails(TypedDict):
+    """What a sender says about a chip, apart from its label. It stays with the sample."""
+
+    name: str | None
+    source: str | None
+    scale: Scale | None
+
+
+class Upload(SampleDetails):
+    """A chip on its way in, from a request, a folder or a Python call."""
+
+    label: str | None
+    data: Any  # A file's bytes, an array of pixels, or a `Chip` that was already read.
+
+
+class Sample(SampleDetails):
+    """A stored sample. `predicted` is the label that it got before it was learned."""
+
+    id: int
+    label: str
+    arrived: Time
+    sha256: str
+    predicted: str | None
+
+
+class SampleFile(Sample):
+    """A stored sample with the bytes that were sent, which JSON holds in base64."""
+
+    data: Annotated[bytes, _Format("byte")]
+
+
+class Suspect(Sample):
+    """A stored sample, how wrong its label looks from 0 to 1, and the nearest other class."""
+
+    suspicion: float
+    suggested: str
+
+
+def upload(
+    data: Any,
+    name: str | None = None,
+    label: str | None = None,
+    scale: Scale | None = None,
+    source: str | None = None,
+) -> Upload:
+    return {"data": data, "name": name, "label": label, "scale": scale, "source": source}
+
+
+class SamplePage(TypedDict):
+    samples: list[Sample]
+    next: int | None
+    total: int
+
+
+class SuspectPage(TypedDict):
+    samples: list[Suspect]
+    next: int | None
+    total: int
+
+
+class FilePage(TypedDict):
+    samples: list[SampleFile]
+    next: int | None
+
+
+class Receipt(TypedDict):
+    """Where a chip is stored, and whether it was there already."""
+
+    id: int
+    label: str
+    duplicate: bool
+
+
+class Added(TypedDict):
+    samples: list[Receipt]
+    model_version: int | None
+
+
+class Changed(TypedDict):
+    changed: int
+
+
+class Neighbour(TypedDict):
+    id: int
+    label: str
+    distance: float
+
+
+class Explanation(TypedDict):
+    """Why a chip got its label. The pictures are PNG files, as `data:` URLs."""
+
+    image: str
+    seen: str | None
+    reconstruction: str | None
+    nearest: list[Neighbour]
+
+
+class Prediction(TypedDict):
+    """The answer for one chip."""
+
+    label: str
+    confidence: float
+    unknown: bool
+    novelty: float
+    scores: dict[str, float]
+    explanation: NotRequired[Explanation]
+
+
+class Classified(TypedDict):
+    model_version: int
+    predictions: list[Prediction]
+
+
+class Unreadable(TypedDict):
+    """A version that should be serving, and why this replica cannot read it."""
+
+    version: int
+    reason: str
+
+
+class Status(TypedDict):
+    """The state of the service. `version` is the one that is serving."""
+
+    version: int | None
+    latest: int | None
+    pinned: bool
+    error: str | None
+    unreadable: Unreadable | None
+    preset: str
+    samples: int
+    pending: int
+    classes: dict[str, int]
+    accuracy: float | None
+
+
+class Figures(TypedDict):
+    """What the learner measured when it published a version."""
+
+    preset: str
+    samples: int
+    classes: int
+    accuracy: float | None
+    reconstruction_error: float
+    support_vectors: int
+    folded: int  # How many chips the basis has been updated with.
+    skipped: int
+    update_seconds: float
+    retrain_seconds: float
+
+
+class Version(Figures):
+    """A model version. While it is `kept`, it can be pinned, asked and downloaded."""
+
+    version: int
+    created: Time
+    kept: bool
+
+
+class VersionPage(TypedDict):
+    versions: list[Version]
+    next: int | None
+
+
+class Outcome(TypedDict):
+    label: str
+    predicted: str
+    count: int
+
+
+class Confusion(TypedDict):
+    outcomes: list[Outcome]
+
+
+class Basis(TypedDict):
+    model_version: int
+    atoms: list[str]
