@@ -10,7 +10,7 @@ def configure() -> None:
     stamp: list[structlog.typing.Processor] = [
         structlog.processors.add_log_level,
         structlog.processors.TimeStamper(fmt="iso"),
-        structlog.processors.format_exc_info,  # a traceback without locals, and so without pixels
+        structlog.processors.format_exc_info,  # It leaves out locals, and so pixels.
     ]
     render = structlog.processors.JSONRenderer()
     structlog.configure(

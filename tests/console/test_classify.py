@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from sarstream.formats import as_file, split, to_npy
 from tests.console.pages import TRAINING, csv_rows, expect_pictures, give, press
-from tests.serving import chips
+from tests.serving import chips, until
 
 NEW = chips(2, seed=1)
 
@@ -112,8 +112,16 @@ def test_a_dropped_folder_gives_its_chips_without_hidden_files(page, trained, tm
     expect(page.locator(".tiles")).to_be_visible()
     data = {"items": [], "files": [str(folder.parent)], "dragOperationsMask": 1}
     protocol = page.context.new_cdp_session(page)
-    for step in ("dragEnter", "dragOver", "drop"):
+
+    def drag(step):
         protocol.send("Input.dispatchDragEvent", {"type": step, "x": 300, "y": 300, "data": data})
+        return page.evaluate("window.moves")
+
+    # Chromium ignores a drop until it has heard that the page accepts the drag.
+    page.evaluate("window.moves = 0; addEventListener('dragover', () => window.moves++)")
+    drag("dragEnter")
+    until(lambda: drag("dragOver") > 2)
+    drag("drop")
     expect(page.locator(".origin")).to_have_text(["pass/inner/9.npy", "pass/inner/10.npy"])
 
 

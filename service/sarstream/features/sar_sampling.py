@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 Plane = NDArray[np.float32]
 
 # A `compiled` function is called from Python, and `inlined` functions are compiled into it. Numba's
-# cache watches only the former's file, so touch that file after you edit an `inlined` function.
+# cache watches only the `compiled` one's file: touch it after you edit an `inlined` one.
 _OPTIONS = {"error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz"}}
 compiled = njit(nogil=True, cache=True, **_OPTIONS)
 inlined = register_jitable(**_OPTIONS)

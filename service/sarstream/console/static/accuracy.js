@@ -1,10 +1,10 @@
-// The running accuracy at each version, as a line. Versions are evenly spaced, so that a quiet
-// night takes no room from a busy minute.
+// The running accuracy at each version, as a line. Versions are evenly spaced, so that a long
+// idle period does not squeeze the rest.
 
 import { fill, h } from "./dom.js";
 import { count, percent, recent } from "./format.js";
 
-const FLOORS = [0.96, 0.92, 0.8, 0.6, 0]; // each gives round ticks up to 1
+const FLOORS = [0.96, 0.92, 0.8, 0.6, 0]; // The axis starts at one of these, for round ticks.
 const QUARTERS = [0, 0.25, 0.5, 0.75, 1];
 
 /** `versions` are oldest first. */

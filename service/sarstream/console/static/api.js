@@ -31,7 +31,7 @@ export async function send(method, path, { query = {}, json, body, key = storedK
   throw new Problem(answer.status, { ...fromProxy, ...(await answer.json().catch(() => ({}))) });
 }
 
-/** Make a request, and once more if it takes a better key and the user gives one. */
+/** Make a request, and repeat it if it needs another key and the user enters one. */
 async function request(...what) {
   try {
     return await send(...what);

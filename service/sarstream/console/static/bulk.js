@@ -5,10 +5,10 @@ import { confirm } from "./dialogs.js";
 import { field, h, labelInput, named, toast } from "./dom.js";
 import { count, moment } from "./format.js";
 
-/** Resolves to the label that they got, or to undefined. */
+/** Resolves to the samples' new label, or to undefined if nothing was changed. */
 export async function relabelAll(filter) {
   const { samples, query, conditions } = await survey(filter);
-  const isRename = Object.keys(filter).join() === "label"; // the API needs `label` alone for that
+  const isRename = Object.keys(filter).join() === "label"; // A rename has no other condition.
   const input = labelInput({});
   const hint = isRename && h("p.muted", "A new label renames the class; a known one merges.");
   const done = await confirm({
@@ -35,7 +35,7 @@ export async function deleteAll(filter) {
   return done;
 }
 
-/** Count the matches. `query` leaves out those that arrive while the user makes up their mind. */
+/** Count the matches. `query` leaves out those that arrive while the user decides. */
 async function survey(filter) {
   const { total, samples } = await get("samples", { ...filter, order: "newest", limit: 1 });
   const counted = new Date(total && Date.parse(samples[0].arrived) + 1).toISOString();

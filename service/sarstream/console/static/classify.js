@@ -196,7 +196,7 @@ export function classifyView() {
     save(csv([header.split(" "), ...rows]), "predictions.csv");
   }
 
-  // The whole page takes a drop: a near miss would otherwise open the file in place of the page.
+  // The whole page accepts a drop. Otherwise a drop beside the zone would open the file.
   const hasFiles = (event) => event.dataTransfer.types.includes("Files");
   addEventListener("dragover", (event) => {
     if (!hasFiles(event)) return;

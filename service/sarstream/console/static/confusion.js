@@ -3,7 +3,7 @@
 import { h, named } from "./dom.js";
 import { byName, count, number } from "./format.js";
 
-const MAX_NAMED = 24; // classes that have room for their names and counts
+const MAX_NAMED = 24; // With more classes, there is no room for names and counts.
 const MISTAKES = 5;
 
 export function confusionMatrix(outcomes) {

@@ -34,7 +34,7 @@ export function arrange(parent, nodes) {
   });
 }
 
-/** Return a function that shows a Map's entries in `parent`, with one lasting element a key. */
+/** Return a function that shows a Map's entries in `parent`, reusing the element of each key. */
 export function keyed(parent, make, update) {
   let nodes = new Map();
   return (entries) => {
@@ -114,7 +114,7 @@ export const reporting =
       await action(...values);
     } catch (error) {
       toast(error.message, "failed");
-      if (!("status" in error)) throw error; // not the service's refusal, but a fault of this page
+      if (!("status" in error)) throw error; // This is a bug in the page, not a refusal.
     }
   };
 

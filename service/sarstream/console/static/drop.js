@@ -23,7 +23,7 @@ async function inside(entry) {
   const reader = entry.createReader();
   const read = () => new Promise((resolve, reject) => reader.readEntries(resolve, reject));
   const entries = [];
-  for (let some; (some = await read()).length;) entries.push(...some); // a hundred at a time
+  for (let some; (some = await read()).length;) entries.push(...some); // A read gives only 100.
   const visible = entries.filter(({ name }) => !name.startsWith("."));
   return (await Promise.all(visible.sort((a, b) => byName(a.name, b.name)).map(inside))).flat();
 }

@@ -15,7 +15,7 @@ const DAY = { day: "numeric", month: "short" };
 export const moment = (time) =>
   new Date(time).toLocaleString(undefined, { year: "numeric", ...DAY, ...CLOCK });
 
-/** As short as stays clear: today's times have no date. */
+/** A short form, which leaves out the date for today. */
 export function recent(time) {
   const isToday = new Date(time).toDateString() === new Date().toDateString();
   return new Date(time).toLocaleString(undefined, isToday ? CLOCK : { ...DAY, ...CLOCK });

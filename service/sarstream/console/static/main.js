@@ -1,4 +1,4 @@
-// The frame: which view shows, the header, and trouble with the service.
+// The frame: the choice of view, the header, and error messages about the service.
 // A view is { element, open?(query), update(status) }, and lasts as long as the page.
 
 import { askForKey, forgetKey, storedKey } from "./api.js";

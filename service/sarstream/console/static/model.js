@@ -8,8 +8,8 @@ import { count, number, percent } from "./format.js";
 import { setPin, versionTable } from "./versions.js";
 import { welcome } from "./welcome.js";
 
-const HISTORY = 1000; // versions in the chart
-const BASIS_MS = 15_000; // between pictures of the basis while chips stream in
+const HISTORY = 1000; // The number of versions in the chart.
+const BASIS_MS = 15_000; // The basis is redrawn this often while chips stream in.
 
 export function modelView() {
   let status,
@@ -93,7 +93,7 @@ export function modelView() {
   );
 
   async function fetchFigures({ latest }) {
-    const news = Math.max(latest - (history.at(-1)?.version ?? 0), 0) + 10; // more may have come
+    const news = Math.max(latest - (history.at(-1)?.version ?? 0), 0) + 10; // More may be new.
     const [recent, all, { outcomes }] = await Promise.all([
       get("versions", { limit: Math.min(news, HISTORY) }),
       get("versions", { kept: true }),

@@ -30,7 +30,7 @@ export function resultRow(chip, { move, changed, isRadar }) {
 
   const { label, unknown, explanation } = chip.prediction;
   const ranked = Object.entries(chip.prediction.scores).sort(
-    ([a, p], [b, q]) => q - p || (b === label) - (a === label), // JSON puts keys such as "2" first
+    ([a, p], [b, q]) => q - p || (b === label) - (a === label), // Objects put keys like "2" first.
   );
   const outcome = h("p.outcome", { role: "status" });
   const input = labelInput({ placeholder: "Other label", "aria-label": "Other label" });
@@ -97,7 +97,7 @@ export function resultRow(chip, { move, changed, isRadar }) {
 
 function origin({ name, index, scale }) {
   const notes = [index !== null && `chip ${index}`, scale && `read as ${scale}`].filter(Boolean);
-  const cut = name.lastIndexOf("/") + 1; // where room is short, the folders give way first
+  const cut = name.lastIndexOf("/") + 1; // If space is short, the folders are cut off first.
   return h(
     "p.origin",
     h("bdi.path", named(name.slice(0, cut)), named(name.slice(cut))),

@@ -6,7 +6,7 @@ import { field, fill, form, h, labelInput, named, shortcuts, toast } from "./dom
 import { moment } from "./format.js";
 import { refresh } from "./status.js";
 
-const SUSPECT = 0.5; // above this, another class's samples are nearer than its own
+const SUSPECT = 0.5; // Above this, another class's samples are nearer than its own.
 
 async function relabel(id, label) {
   const sample = await call("PATCH", `samples/${id}`, { json: { label } });

@@ -9,7 +9,7 @@ import { refresh } from "./status.js";
 import { welcome } from "./welcome.js";
 
 const ORDERS = { newest: "Newest first", oldest: "Oldest first", suspect: "Suspect labels first" };
-const ALL = ""; // the label that stands for every class
+const ALL = ""; // The label that stands for every class.
 
 const reveal = (element) => element.scrollIntoView({ block: "nearest", inline: "nearest" });
 
@@ -141,7 +141,7 @@ export function samplesView() {
     bulk.hidden = true;
     fill(note, isRanked() ? "Checking every label…" : "Loading…");
     const found = await listing(wanted).catch((problem) => ({ problem, samples: [], total: 0 }));
-    if (turn !== loads) return; // the user has asked for something else since
+    if (turn !== loads) return; // The user has asked for something else since.
     [page, total] = [wanted, found.total];
     fill(
       grid,
