@@ -18,7 +18,7 @@ from tests.serving import environment, run
 
 BLOCK = re.compile(r"(?ms)^```(sh|python|toml|csv)\n(.*?)^```")
 # These set up the user's machine or shell, and are not the product's interface.
-SET_UP = ("make ", "docker ", "source ", "export ", "pip ", "cd ", "kill ", "#")
+SET_UP = ("make ", "docker ", "source ", "export ", "#")
 # These run for minutes or until they are stopped, and have their own tests. Here they are parsed.
 ONLY_PARSED = re.compile(r"sarstream (serve|demo|reproduce)\b|.*postgresql://")
 # What the Python examples expect their reader to have.
@@ -74,7 +74,11 @@ class Reader:
         (folder / "model.npz").write_bytes(server.http.get(f"/versions/{version}/file").content)
 
     def follow(self, blocks):
-        """Run a page's blocks, and return what its Python printed. Any failure is an error."""
+        """Run a page's Python and then its other blocks. Return what the Python printed."""
+        python = "\n".join(code for language, code in blocks if language == "python")
+        printed = python and self._run(
+            sys.executable, "-c", PYTHON_VARIABLES + self._localised(python)
+        )
         for language, code in blocks:
             if language == "sh":
                 for line in code.splitlines():
@@ -86,10 +90,7 @@ class Reader:
                 (self.folder / "list.csv").write_text(code)
                 done = run("send", "--manifest", self.folder / "list.csv", "--url", self.server.url)
                 assert done.returncode == 0, done.stderr
-        python = "\n".join(code for language, code in blocks if language == "python")
-        return python and self._run(
-            sys.executable, "-c", PYTHON_VARIABLES + self._localised(python)
-        )
+        return printed
 
     def _localised(self, code):
         """Point an example at this service and this folder, and at nothing else."""

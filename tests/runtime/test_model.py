@@ -151,6 +151,9 @@ def test_paths_bytes_arrays_and_chips_get_the_same_answer(model, tmp_path):
     assert model.classify(forms) == model.classify([image]) * len(forms)
     stack = np.stack(chips()[0][:3])
     assert model.classify(stack) == model.classify([files.npy(stack)]) == model.classify([*stack])
+    assert (
+        model.classify(stack[:, None]) == model.classify(stack[..., None]) == model.classify(stack)
+    )
 
 
 def test_a_stated_scale_is_used_and_an_array_is_otherwise_amplitude(model):

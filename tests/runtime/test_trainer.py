@@ -82,7 +82,7 @@ def test_a_class_goes_with_its_last_sample():
     trainer.retrain()
     trainer.remove([i + 1 for i, label in enumerate(labels) if label == labels[0]])
     assert set(trainer.retrain().classes) == set(labels) - {labels[0]}
-    trainer.relabel(range(1, len(labels) + 1), ["all"] * len(labels))
+    trainer.relabel(range(1, len(labels) + 1), "all")
     assert trainer.retrain() is None
 
 

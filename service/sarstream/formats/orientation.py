@@ -1,7 +1,5 @@
 """The orientation tag of EXIF and TIFF, which says that a picture is stored turned or mirrored."""
 
-import struct
-
 from PIL import ExifTags, Image
 
 from sarstream.formats.raster import Array
@@ -19,7 +17,7 @@ def exif_orientation(data: bytes, marker: bytes, within: int) -> object:
     try:
         exif.load(data[start + len(marker) : start + MAX_EXIF_BYTES])
         return exif.get(ORIENTATION)
-    except (SyntaxError, struct.error):  # Viewers ignore a damaged block too.
+    except Exception:  # Pillow raises many kinds of error on a damaged block. Viewers ignore one.
         return None
 
 

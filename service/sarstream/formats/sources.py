@@ -89,8 +89,12 @@ def size_in_bytes(data: bytes | Array) -> int:
 
 def as_list(chips: Iterable[T]) -> list[T]:
     """Refuse a single chip, whose rows or bytes would otherwise be taken for chips."""
-    is_pixels = isinstance(chips, np.ndarray) and chips.dtype.kind in "buifc"
-    is_one_image = is_pixels and not arrays.is_stack(np.shape(cast(Array, chips)))
+    is_one_image = (
+        isinstance(chips, np.ndarray)
+        and chips.dtype.kind in "buifc"
+        and chips.ndim <= 3
+        and not arrays.is_stack(chips.shape)
+    )
     if is_one_image or isinstance(chips, str | PathLike | bytes | bytearray | Chip):
         raise BadInput("`chips` is one chip. Put it in a list.")
     return list(chips)

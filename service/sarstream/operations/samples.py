@@ -12,6 +12,8 @@ __all__ = ["SampleFilter", "SampleOperations"]
 
 
 class SampleOperations:
+    """`file` and `image` block. A gallery asks for many at once, so FastAPI's threads run them."""
+
     def __init__(self, database: Database, watcher: VersionWatcher) -> None:
         self._database, self._watcher = database, watcher
 

@@ -62,7 +62,7 @@ class Trainer:
     >>> ids = trainer.learn(images, labels)
     >>> trainer.retrain().counts
     {'tank': 10, 'truck': 10}
-    >>> trainer.relabel(ids[:1], ["bus"])
+    >>> trainer.relabel(ids[:1], "bus")
     >>> trainer.retrain().classes
     ('bus', 'tank', 'truck')
     """
@@ -114,7 +114,7 @@ class Trainer:
             The ids of the new samples, for `relabel` and `remove`.
         """
         uploads = to_uploads(chips, scale)
-        labels = [labels] * len(uploads) if isinstance(labels, str) else labels
+        labels = _one_each(labels, len(uploads))
         described = list(self._describe(uploads, labels))
         first = max(self._last_id, self._last_id_in_basis, 0) + 1
         ids = range(first, first + len(uploads))
@@ -147,14 +147,14 @@ class Trainer:
             if len(self._not_in_basis) == BASIS_BATCH:
                 self.update_basis()
 
-    def relabel(self, ids: Sequence[int], labels: Sequence[str]) -> None:
-        """Give each sample a new label. Ids that the trainer does not hold are ignored."""
-        for sample, label in zip(ids, labels, strict=True):
+    def relabel(self, ids: Sequence[int], labels: str | Sequence[str]) -> None:
+        """Give samples one new label, or one each. Ids that the trainer lacks are ignored."""
+        for sample, label in zip(ids, _one_each(labels, len(ids)), strict=True):
             if sample in self:
                 self._samples.relabel(sample, str(label))
 
     def remove(self, ids: Sequence[int]) -> None:
-        """Forget samples. Ids that the trainer does not hold are ignored."""
+        """Forget samples. Ids that the trainer lacks are ignored."""
         for sample in ids:
             if sample in self:
                 self._samples.remove(sample)
@@ -255,10 +255,7 @@ class Trainer:
     def _describe(
         self, uploads: Sequence[Upload], labels: Sequence[str]
     ) -> Iterator[tuple[SampleVectors, Spacing | None]]:
-        if len(uploads) != len(labels):
-            raise BadInput(
-                f"There are {len(uploads)} chips and {len(labels)} labels. Give one each."
-            )
+        labels = _one_each(labels, len(uploads))
         held, coming = self._samples.counts, Counter(labels)
         classes = len(held) + sum(label not in held for label in coming)
         reader = ChipReader(self.preset.radar, self._spacing, training=True)
@@ -279,3 +276,11 @@ class Trainer:
             for label in {*members, *before}
         )
         return changed > self.preset.training.renew_after * sum(map(len, before.values()))
+
+
+def _one_each(labels: str | Sequence[str], count: int) -> Sequence[str]:
+    if isinstance(labels, str):
+        return [labels] * count
+    if len(labels) != count:
+        raise BadInput(f"There are {count} chips and {len(labels)} labels. Give one each.")
+    return labels
