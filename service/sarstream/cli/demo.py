@@ -94,13 +94,13 @@ def _hold_out(chips: list[Upload]) -> tuple[list[Upload], list[Upload]]:
     classes = defaultdict(list)
     for chip in random.Random(0).sample(chips, len(chips)):
         classes[class_key(chip["label"] or "")].append(chip)
-    dealt = sorted(
+    interleaved = sorted(
         (pair for own in classes.values() for pair in enumerate(own)), key=lambda p: p[0]
     )
-    held_out = [chip for turn, chip in dealt if turn % HELD_OUT == 1]
+    held_out = [chip for rank, chip in interleaved if rank % HELD_OUT == 1]
     if len(classes) < 2 or not held_out:
         raise BadInput("The demo needs two class folders or more, with a few chips in each.")
-    return [chip for turn, chip in dealt if turn % HELD_OUT != 1], held_out
+    return [chip for rank, chip in interleaved if rank % HELD_OUT != 1], held_out
 
 
 def _stream(
@@ -112,13 +112,8 @@ def _stream(
     say("   chips  version  accuracy")
     sent, goal = 0, len({chip["label"] for chip in stream})
     while sent < len(stream):
-        stored = [
-            chip
-            for batch, _ in request_each(
-                stream[sent:goal], failed, partial(add, client, source="demo")
-            )
-            for chip in batch
-        ]
+        answers = request_each(stream[sent:goal], failed, partial(add, client, source="demo"))
+        stored = [chip for batch, _ in answers for chip in batch]
         sent, goal = goal, 2 * goal
         if stored and (version := wait_for(client, stored[-1])):
             held_out, accuracy = _score(client, held_out, failed)

@@ -46,10 +46,8 @@ def find_duplicates(
         names += [name for name, _ in chunk]
         named |= {_digest(image): name for name, image in chunk}
 
-    best, background = (
-        correlations.max(axis=1, initial=0),
-        correlations.min(axis=1, initial=1).clip(0),
-    )
+    best = correlations.max(axis=1, initial=0)
+    background = correlations.min(axis=1, initial=1).clip(0)
     chance = np.array([_chance(grain) for grain in grains])
     needed = background + (1 - background) * np.minimum(MARGIN * chance, 0.9)
     alike = np.flatnonzero(best > needed.clip(REPEATED, LOSSLESS))

@@ -2,7 +2,7 @@
 
 from sarstream.formats.chip import Chip, ChipReader, decode
 from sarstream.formats.npy import to_npy
-from sarstream.formats.preview import preview
+from sarstream.formats.previews import preview
 from sarstream.formats.raster import MAX_PIXELS, MAX_SIDE, MIN_SIDE, Array
 from sarstream.formats.registry import FORMATS, extension, identify
 from sarstream.formats.sources import (

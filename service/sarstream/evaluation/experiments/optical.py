@@ -70,10 +70,8 @@ def _run_split(
         "grey": (grey, train),
     }
     if len(classes) >= WITHHELD:
-        trainings["withheld"] = (
-            colour,
-            train[~np.isin(labels, classes[seed % WITHHELD :: WITHHELD])],
-        )
+        withheld = classes[seed % WITHHELD :: WITHHELD]
+        trainings["withheld"] = colour, train[~np.isin(labels, withheld)]
     streamed = ("shuffled", "by class")
     return {
         name: optical_data.answer(preset, data, (rows, test), BATCH if name in streamed else None)

@@ -95,14 +95,10 @@ def initial_codes(
     for label in np.unique(labels):
         rows = np.flatnonzero(labels == label)
         columns = np.flatnonzero(labels[support.members] == label)
-        class_support, distances = (
-            support.members[columns],
-            support.distances[np.ix_(rows, columns)],
-        )
-        atoms, known = (
-            np.flatnonzero((earlier.atom_classes == label) & in_use),
-            old_row[class_support] >= 0,
-        )
+        class_support = support.members[columns]
+        distances = support.distances[np.ix_(rows, columns)]
+        atoms = np.flatnonzero((earlier.atom_classes == label) & in_use)
+        known = old_row[class_support] >= 0
         if known.mean() > 0.5 and len(atoms) == min(atoms_per_class, len(class_support)):
             nearest = class_support[known][distances[:, known].argmin(axis=1)]
             old_row[rows] = np.where(old_row[rows] < 0, old_row[nearest], old_row[rows])

@@ -48,9 +48,8 @@ class InmfEngine:
         self.svms = OneVsOne(
             settings.C, settings.gamma, settings.tol, balanced=True, max_support=MAX_PAIR_SUPPORT
         )
-        self.max_rows = (
-            np.inf
-        )  # For each class. It is lowered when there are too many support vectors.
+        # The limit on each class's rows. It is lowered when there are too many support vectors.
+        self.max_rows = np.inf
         self.error = 0.0
         if arrays:
             self._restore(arrays)
@@ -129,9 +128,8 @@ class InmfEngine:
         all_costs = facts.get("costs", [(0, 0)] * len(facts["pairs"]))
         for (a, b, size, intercept), costs in zip(facts["pairs"], all_costs, strict=True):
             part = slice(at, at := at + size)
-            solved[a, b] = BinarySVM(
-                arrays["keys"][part], arrays["coef"][part], intercept, tuple(costs)
-            )
+            keys, coef = arrays["keys"][part], arrays["coef"][part]
+            solved[a, b] = BinarySVM(keys, coef, intercept, tuple(costs))
         self.svms = replace(self.svms, members=members, solved=solved)
 
 
