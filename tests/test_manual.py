@@ -1,11 +1,12 @@
 """The examples of today's manual, and of every released one, still run."""
 
 import json
+import shutil
 
 import pytest
 
 from tests.examples import Reader, code_blocks
-from tests.needs import ROOT
+from tests.needs import ROOT, need
 from tests.serving import serve
 from tests.upgrades.recordings import RELEASES
 
@@ -16,6 +17,7 @@ MANUALS = {"today": code_blocks(ROOT)} | {
 
 @pytest.fixture(scope="module")
 def service(tmp_path_factory):
+    need(shutil.which("curl"), "curl is not installed")
     store = tmp_path_factory.mktemp("store")
     with serve(store) as server:
         yield server, store

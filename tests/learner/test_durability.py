@@ -54,7 +54,7 @@ def test_a_damaged_version_and_checkpoint_are_rebuilt_from_the_log(tmp_path):
     with serve(tmp_path) as server:
         assert server.classify(TEST)["model_version"] != damaged
         assert server.settled()["version"] == damaged + 1
-        assert server.events("published")[-1]["samples"] == 30
+        assert until(lambda: server.events("published"))[-1]["samples"] == 30
 
 
 def test_a_stalled_learner_blocks_nothing_and_a_dead_one_is_replaced(tmp_path):

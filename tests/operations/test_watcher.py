@@ -82,7 +82,7 @@ def test_with_no_usable_model_the_service_starts_and_learns_again(store, misfit)
         assert server.classify(TEST)["model_version"] == latest + 1
         status = server.model()
         assert (status["pinned"], status["unreadable"]["version"]) == (True, pinned)
-        assert server.events("published")[-1]["samples"] == 18
+        assert until(lambda: server.events("published"))[-1]["samples"] == 18
         assert not server.events("learner failed")
     assert unusable.items() <= models(database).items()
 
