@@ -38,7 +38,7 @@ def test_a_confusion_matrix_has_true_classes_as_rows(tmp_path):
 def test_labels_stay_text_in_tables_plots_and_json(tmp_path):
     screen = io.StringIO()
     report = Report(tmp_path, "Title", Console(file=screen, width=300))
-    report.table("table", "Table", ["Class", "ChipSet"], [[label, 1] for label in AWKWARD])
+    report.table("table", "Table", ["Class", "Chips"], [[label, 1] for label in AWKWARD])
     report.bars("bars", "Bars", dict.fromkeys(AWKWARD, 1), xlabel="%")
     report.confusion("matrix", "Matrix", AWKWARD, AWKWARD)
     report.lines("lines", "Lines", [1, 10], {"a": [[1, 2], [2, 3]]}, xlabel="", ylabel="", log="x")

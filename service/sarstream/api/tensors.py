@@ -1,4 +1,4 @@
-"""The Open InferenceRequest Protocol's tensors, as JSON or with its binary extension."""
+"""The Open Inference Protocol's tensors, as JSON or with its binary extension."""
 
 import base64
 import math

@@ -28,9 +28,9 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 
 def _show_version(asked: bool) -> None:
     if asked:
-        from importlib.metadata import version
+        from sarstream import __version__
 
-        print(f"sarstream {version('sarstream')}")
+        print(f"sarstream {__version__}")
         raise typer.Exit
 
 

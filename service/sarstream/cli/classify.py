@@ -49,11 +49,10 @@ def classify(
     with report_failures(found.failed):
         uploads = load(tracked(found_chips(found), "Classifying"), found.failed, scale)
         if model:
-            pairs = list(_by_model_file(model, uploads, found.failed, top))
+            rows = _rows(_by_model_file(model, uploads, found.failed, top))
         else:
             with Client(url) as client:
-                pairs = list(predictions(client, uploads, found.failed, top, version))
-        rows: list[Row] = [{"file": upload["name"], **answer} for upload, answer in pairs]
+                rows = _rows(predictions(client, uploads, found.failed, top, version))
         {"table": _table, "csv": _csv, "json": _json}[format](rows)
 
 
@@ -65,11 +64,10 @@ def predictions(
     version: int | None = None,
 ) -> Iterator[tuple[Upload, Prediction]]:
     """Yield each chip that the service accepts, with its answer."""
-    from sarstream.datasets.batches import request_each
+    from sarstream.datasets.batches import named, request_each
 
     def request(batch: list[Upload]) -> list[Prediction]:
-        chips = [(str(upload["name"]), upload["data"]) for upload in batch]
-        answer = client.classify(chips, top=top, scale=batch[0]["scale"], version=version)
+        answer = client.classify(named(batch), top=top, scale=batch[0]["scale"], version=version)
         return answer["predictions"]
 
     for batch, answers in request_each(uploads, failed, request):
@@ -87,6 +85,11 @@ def _by_model_file(
         pairs = list(read_each(batch, failed, model.reader))
         answers = model.classify([chip for _, chip in pairs], top)
         yield from zip((upload for upload, _ in pairs), answers, strict=True)
+
+
+def _rows(answers: Iterable[tuple[Upload, Prediction]]) -> list[Row]:
+    """Keep only each chip's name, so that memory does not grow with the files' sizes."""
+    return [{"file": upload["name"], **answer} for upload, answer in answers]
 
 
 def _table(rows: list[Row]) -> None:

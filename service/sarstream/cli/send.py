@@ -70,9 +70,10 @@ def send(
 def add(
     client: "Client", batch: list[Upload], source: str | None = None, wait: bool = False
 ) -> "AddResult":
-    chips = [(str(upload["name"]), upload["data"]) for upload in batch]
+    from sarstream.datasets.batches import named
+
     labels = [upload["label"] or "" for upload in batch]
-    return client.add(chips, labels, source=source, scale=batch[0]["scale"], wait=wait)
+    return client.add(named(batch), labels, source=source, scale=batch[0]["scale"], wait=wait)
 
 
 def wait_for(client: "Client", chip: Upload) -> int | None:

@@ -7,6 +7,7 @@ from sarstream import formats
 from sarstream.datasets.found import ChipFile, Omission
 from sarstream.errors import BadInput, Conflict, SarstreamError, TooLarge
 from sarstream.formats import Chip, ChipReader
+from sarstream.formats.raster import Array
 from sarstream.limits import MIB
 from sarstream.records import Scale, Upload, upload
 
@@ -46,6 +47,11 @@ def in_batches(uploads: Iterable[Upload]) -> Iterator[list[Upload]]:
         batch.append(chip)
     if batch:
         yield batch
+
+
+def named(batch: list[Upload]) -> list[tuple[str, bytes | Array]]:
+    """Return the chips in the form that `Client` takes."""
+    return [(str(chip["name"]), chip["data"]) for chip in batch]
 
 
 def read_each(

@@ -11,7 +11,9 @@ from sarstream.formats.raster import Array, Raster, check_shape
 
 def read(values: Array, radar: bool) -> Raster:
     check_type(values.dtype)
-    shape = image_shape(values.shape)
+    shape = values.shape
+    if is_stack(shape) and shape[0] == 1:  # A stack of one image is that image.
+        shape = shape[1:]
     check_shape(shape, values.dtype.itemsize, radar)
     values = values.reshape(shape)
     if names := values.dtype.names:
@@ -33,11 +35,6 @@ def from_python(pixels: ArrayLike) -> Array:
 def is_stack(shape: tuple[int, ...]) -> bool:
     """Tell N×H×W and N×H×W×C from one image. A last axis of up to 4 holds channels."""
     return len(shape) in (3, 4) and (shape[-1] > 4) == (len(shape) == 3)
-
-
-def image_shape(shape: tuple[int, ...]) -> tuple[int, ...]:
-    """Return `shape`, without its first axis if it is a stack of one image."""
-    return shape[1:] if is_stack(shape) and shape[0] == 1 else shape
 
 
 def check_type(dtype: np.dtype[Any]) -> None:

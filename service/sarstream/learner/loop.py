@@ -51,7 +51,6 @@ class Learner:
         self._key = now.cache_key(self._preset.fingerprint)
         self._trainer = self._resume()
         self._model = self._load_latest(now)
-        self._latest_is_unreadable = now.latest is not None and self._model is None
         self._position = 0
         self._next_checkpoint = self._update_seconds = self._retrain_seconds = 0.0
         self._skipped = 0
@@ -81,8 +80,8 @@ class Learner:
 
     def _needs_version(self, now: State) -> bool:
         if self._position == now.learned:
-            outdated = now.fingerprint != self._key or self._latest_is_unreadable
-            return self._position > 0 and outdated
+            unreadable = now.latest is not None and self._model is None
+            return self._position > 0 and (now.fingerprint != self._key or unreadable)
         return self._position > now.learned
 
     def _state(self) -> State:
@@ -167,7 +166,6 @@ class Learner:
         model = self._model = self._trainer.retrain()
         self._update_seconds += updated - start
         self._retrain_seconds = time.perf_counter() - updated
-        self._latest_is_unreadable = False
         if model is None:
             if now.latest is not None or now.error:
                 with self._database.writing(self._locked) as connection:

@@ -8,9 +8,8 @@ from numpy.typing import NDArray
 from sklearn.base import clone
 
 from sarstream.learning.calibration import fit_inverse_temperature, softmax
-from sarstream.learning.sampling import Indices, balanced_subset, rank_in_class
+from sarstream.learning.sampling import Indices, balanced_subset, folds, rank_in_class
 
-FOLDS = 5
 MAX_SAMPLES = 2000
 
 
@@ -35,14 +34,11 @@ class Calibrator:
 
     @cached_property
     def inverse_temperature(self) -> float:
-        X, y, sizes = self._X, self._y, np.bincount(self._y)
-        if len(sizes) < 2:
+        X, y, classes = self._X, self._y, self._y.max() + 1
+        if classes < 2:
             return 1.0
-        # The only sample of a class is never held out, so each fold learns every class.
-        can_hold_out = sizes[y] > 1
-        folds = (rank_in_class(y, self._priority) + y) % FOLDS
-        scores = np.zeros((len(y), len(sizes)))
-        for fold in np.unique(folds[can_hold_out]):
-            held = can_hold_out & (folds == fold)
+        scores, scored = np.zeros((len(y), classes)), np.zeros(len(y), bool)
+        for held in folds(y, rank_in_class(y, self._priority)):
             scores[held] = clone(self._classifier).fit(X[~held], y[~held]).class_scores(X[held])
-        return fit_inverse_temperature(scores[can_hold_out], y[can_hold_out])
+            scored |= held
+        return fit_inverse_temperature(scores[scored], y[scored])

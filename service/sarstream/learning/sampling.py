@@ -1,11 +1,13 @@
-"""Choose samples evenly from the classes."""
+"""Choose samples evenly from the classes, for subsets and for cross-validation."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 Indices = NDArray[np.intp]
+FOLDS = 5
 
 
 def rank_in_class(y: Indices, priority: NDArray[Any]) -> Indices:
@@ -25,3 +27,13 @@ def balanced_subset(y: Indices, priority: NDArray[Any], count: int) -> Indices:
     The classes take turns to give a sample, and each gives its lowest `priority` first.
     """
     return np.sort(np.lexsort((y, rank_in_class(y, priority)))[:count])
+
+
+def folds(y: Indices, ranks: Indices) -> Iterator[NDArray[np.bool_]]:
+    """Yield a mask of the held-out samples for each fold that has any, given `rank_in_class`.
+
+    The only sample of a class is never held out, so each fold learns every class.
+    """
+    numbers, can_hold_out = (ranks + y) % FOLDS, np.bincount(y)[y] > 1
+    for number in np.unique(numbers[can_hold_out]):
+        yield can_hold_out & (numbers == number)

@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sarstream.learning.distances import lift, squared_distances
+from sarstream.learning.sampling import folds
 from sarstream.runtime.engines.base import Engine
 from sarstream.runtime.training_set import TrainingRows
 
-FOLDS = 5
 ENOUGH_CHIPS = 400  # No further fold is trained once this many chips have scores.
 MAX_FOLD_CHIPS = 1500
 
@@ -22,11 +22,10 @@ def held_out_scores(
     A chip is held out together with its augmentations. The only chip of a class is never held out.
     """
     chips = rows.balanced_chips(len(rows))
-    chips = chips[rows.counts[rows.y[chips]] > 1]
     found, scores = chips[:0], np.empty((0, len(rows.classes)), np.float32)
-    for fold in range(FOLDS):
-        held = chips[(rows.random_rank[chips] + rows.y[chips]) % FOLDS == fold][:MAX_FOLD_CHIPS]
-        if len(held) and len(found) < ENOUGH_CHIPS:
+    for fold in folds(rows.y[chips], rows.random_rank[chips]):
+        if len(found) < ENOUGH_CHIPS:
+            held = chips[fold][:MAX_FOLD_CHIPS]
             kept = ~np.isin(rows.ids, rows.ids[held])
             rest = points[kept]
             scorer, support = engine.fit(rest, rows.select(kept), validation=True)

@@ -130,7 +130,8 @@ class Trainer:
         The first row is the chip's feature vector. While its class is small, more rows follow for
         its augmentations.
         """
-        return [vectors for vectors, _ in self._describe(to_uploads(chips, scale), labels)]
+        uploads = to_uploads(chips, scale)
+        return [vectors for vectors, _ in self._describe(uploads, _one_each(labels, len(uploads)))]
 
     def add(
         self, ids: Sequence[int], vectors: Sequence[SampleVectors], labels: Sequence[str]
@@ -255,7 +256,6 @@ class Trainer:
     def _describe(
         self, uploads: Sequence[Upload], labels: Sequence[str]
     ) -> Iterator[tuple[SampleVectors, Spacing | None]]:
-        labels = _one_each(labels, len(uploads))
         held, coming = self._samples.counts, Counter(labels)
         classes = len(held) + sum(label not in held for label in coming)
         reader = ChipReader(self.preset.radar, self._spacing, training=True)

@@ -79,8 +79,8 @@ class RbfSVM(ClassifierMixin, BaseEstimator):
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         """Return the class (n_samples,) that wins most pairs. As in libsvm, the first wins ties."""
-        votes = self._by_block(X, lambda d: (self.predictor_.decisions(d) > 0).sum(axis=2))
-        return np.asarray(self.classes_[votes.argmax(axis=1)])
+        winners = self._by_block(X, self._winners)
+        return np.asarray(self.classes_[winners])
 
     def predict_proba(self, X: ArrayLike) -> NDArray[np.float64]:
         """Return probabilities (n_samples, n_classes), of which the predicted class has the most.
@@ -88,10 +88,7 @@ class RbfSVM(ClassifierMixin, BaseEstimator):
         The first call calibrates them by five-fold cross-validation on up to 2,000 of the
         training samples, so it takes a few times as long as `fit`.
         """
-        scores = self.class_scores(X)
-        # If no class beats all the others, the vote may choose a class without the best score.
-        voted = np.arange(len(scores)), np.searchsorted(self.classes_, self.predict(X))
-        scores[voted] = scores.max(axis=1) + 1e-5
+        scores = self._by_block(X, self._scores_with_winner_first)
         return self.calibrator_(scores)
 
     def class_scores(self, X: ArrayLike) -> NDArray[Any]:
@@ -105,6 +102,15 @@ class RbfSVM(ClassifierMixin, BaseEstimator):
         """Return `class_scores`, or with two classes only the second's, as scikit-learn expects."""
         scores = self.class_scores(X)
         return scores[:, 1] if len(self.classes_) == 2 else scores
+
+    def _winners(self, distances: NDArray[Any]) -> NDArray[np.intp]:
+        return np.asarray((self.predictor_.decisions(distances) > 0).sum(axis=2).argmax(axis=1))
+
+    def _scores_with_winner_first(self, distances: NDArray[Any]) -> NDArray[Any]:
+        """If no class beats all the others, the vote may choose a class without the best score."""
+        scores = self.predictor_.scores(distances)
+        scores[np.arange(len(scores)), self._winners(distances)] = scores.max(axis=1) + 1e-5
+        return scores
 
     def _by_block(self, X: ArrayLike, answer: Callable[[Any], NDArray[Any]]) -> NDArray[Any]:
         check_is_fitted(self)
