@@ -12,7 +12,18 @@ import tenacity
 
 from sarstream.errors import BadInput, Conflict, SarstreamError, Unavailable
 from sarstream.formats import Array, as_file, as_list
-from sarstream.records import Added, Classified, Sample, SampleFile, Scale, Status, Suspect, Version
+from sarstream.records import (
+    Added,
+    Classified,
+    Role,
+    Sample,
+    SampleFile,
+    Scale,
+    Status,
+    Suspect,
+    Upload,
+    Version,
+)
 from sarstream.text import printable
 
 DEFAULT_URL = "http://127.0.0.1:8000"
@@ -115,17 +126,26 @@ class Client:
         answer = self._request("POST", "/samples", query, files=_files(chips), data=form)
         return cast(AddResult, answer.json() | {"late": answer.status_code == 202})
 
+    def add_uploads(
+        self, uploads: Sequence[Upload], *, role: Role = "train", wait: bool = False
+    ) -> AddResult:
+        """Like `add`, for chips that each have their own label, source, scale and metadata."""
+        query = {"wait": wait} | ({} if role == "train" else {"role": role})
+        answer = self._request("POST", "/samples", query, json=_json_chips(uploads))
+        return cast(AddResult, answer.json() | {"late": answer.status_code == 202})
+
     def classify(
         self,
         chips: Iterable[ChipToSend],
         *,
         top: int = 5,
         scale: Scale | None = None,
+        band: str | int | None = None,
         version: int | None = None,
         explain: bool = False,
     ) -> Classified:
         """Classify chips, which are given as for `add`. The predictions keep their order."""
-        query = _given(top=top, scale=scale, version=version, explain=explain)
+        query = _given(top=top, scale=scale, band=band, version=version, explain=explain)
         return cast(
             Classified, self._request("POST", "/classify", query, files=_files(chips)).json()
         )
@@ -257,6 +277,14 @@ def _given(**options: Any) -> dict[str, Any]:
 
 def _files(chips: Iterable[ChipToSend]) -> list[tuple[str, tuple[str, bytes]]]:
     return [("files", _named(chip, position)) for position, chip in enumerate(as_list(chips))]
+
+
+def _json_chips(uploads: Sequence[Upload]) -> dict[str, Any]:
+    chips = [
+        _given(**{**chip, "data": base64.b64encode(as_file(chip["data"])).decode()})
+        for chip in uploads
+    ]
+    return {"chips": chips}
 
 
 def _named(chip: ChipToSend, position: int) -> tuple[str, bytes]:

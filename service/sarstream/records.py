@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal, NotRequired
 from typing_extensions import TypedDict  # Before Python 3.12, pydantic cannot use typing's.
 
 Scale = Literal["amplitude", "intensity", "db"]
+Role = Literal["train", "check", "pool"]
 
 
 class _Format:
@@ -30,6 +31,8 @@ class SampleDetails(TypedDict):
     name: str | None
     source: str | None
     scale: Scale | None
+    band: str | None  # The one band to take from the file, by name or by number from 1.
+    meta: dict[str, str]
 
 
 class Upload(SampleDetails):
@@ -37,6 +40,7 @@ class Upload(SampleDetails):
 
     label: str | None
     data: Any  # A file's bytes, an array of pixels, or a `Chip` that was already read.
+    arrived: Time | None  # When it first arrived, if it comes from an export.
 
 
 class Sample(SampleDetails):
@@ -44,6 +48,7 @@ class Sample(SampleDetails):
 
     id: int
     label: str
+    role: Role
     arrived: Time
     sha256: str
     predicted: str | None
@@ -68,8 +73,13 @@ def upload(
     label: str | None = None,
     scale: Scale | None = None,
     source: str | None = None,
+    *,
+    band: str | None = None,
+    meta: dict[str, str] | None = None,
+    arrived: str | None = None,
 ) -> Upload:
-    return {"data": data, "name": name, "label": label, "scale": scale, "source": source}
+    details = SampleDetails(name=name, source=source, scale=scale, band=band, meta=meta or {})
+    return {**details, "data": data, "label": label, "arrived": arrived}
 
 
 class SamplePage(TypedDict):

@@ -128,7 +128,7 @@ BAD = {
     },
     "multipart body is malformed": {"content": b"--b\r\nhalf", "headers": FORM},
     "JSON is not": {"content": b'{"chips": [', "headers": {"content-type": "application/json"}},
-    "unknown field `scale`": {"json": {"chips": [{"pixels": [[1]], "scale": "db"}]}},
+    "unknown field `scael`": {"json": {"chips": [{"pixels": [[1]], "scael": "db"}]}},
     "differ in length": {"json": {"chips": [{"pixels": [[1, 2], [3]], "label": "a"}]}},
     "exactly one": {"json": {"chips": [{"label": "a"}]}},
     "Content-Encoding": {"content": GOOD, "headers": {"content-encoding": "gzip"}},

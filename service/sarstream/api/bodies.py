@@ -15,7 +15,7 @@ from sarstream.errors import BadInput, SarstreamError, TooLarge
 from sarstream.formats import Array
 from sarstream.limits import MAX_CHIPS, MAX_JSON_BYTES, MAX_JSON_PIXELS, MIB
 from sarstream.operations.uploads import check_count, split_stacks
-from sarstream.records import SampleDetails, Upload, upload
+from sarstream.records import SampleDetails, Scale, Upload, upload
 
 T = TypeVar("T")
 _JSON_OBJECT = re.compile(rb"\s*\{")
@@ -27,6 +27,11 @@ class _JsonChip(msgspec.Struct, forbid_unknown_fields=True):
     pixels: msgspec.Raw = msgspec.Raw(b"null")  # Parsed later, after its size is checked.
     label: str | None = None
     name: str | None = None
+    source: str | None = None
+    scale: Scale | None = None
+    band: str | None = None
+    meta: dict[str, str] = {}
+    arrived: str | None = None
 
 
 class _JsonBody(msgspec.Struct, forbid_unknown_fields=True):
@@ -67,7 +72,8 @@ def _uploads(
             "Give `label` once for all, or once a chip."
         )
     for chip, label in zip(uploads, cycle(labels or [None])):
-        chip["scale"], chip["source"] = details["scale"], details["source"]
+        chip["scale"] = chip["scale"] or details["scale"]
+        chip["source"] = chip["source"] or details["source"]
         if chip["label"] is None:
             chip["label"] = label
     return uploads
@@ -129,7 +135,18 @@ def _json(body: bytes) -> list[Upload]:
             if (chip.data is None) == (pixels == b"null"):
                 raise BadInput("It needs either `data` or `pixels`. Give exactly one.")
             data = _pixels(pixels) if chip.data is None else chip.data
-            files.append(upload(data, chip.name, chip.label))
+            files.append(
+                upload(
+                    data,
+                    chip.name,
+                    chip.label,
+                    chip.scale,
+                    chip.source,
+                    band=chip.band,
+                    meta=chip.meta,
+                    arrived=chip.arrived,
+                )
+            )
         except SarstreamError as error:
             raise error.about(chip.name, position) from None
     return files

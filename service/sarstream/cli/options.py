@@ -30,6 +30,15 @@ ScaleOption = Annotated[
     Scale | None,
     typer.Option(case_sensitive=False, help="What the pixels measure, where files do not say."),
 ]
+BandOption = Annotated[
+    str | None, typer.Option(help="Take this one band of each file, by name or by number from 1.")
+]
+BandsOption = Annotated[
+    str | None, typer.Option(metavar="VH,VV", help="Every chip has these bands. All are used.")
+]
+CalibratedOption = Annotated[
+    bool | None, typer.Option(help="Levels are comparable between chips, so use them.")
+]
 DataDirOption = Annotated[
     Path | None, typer.Option(help="The folder of the embedded store.", show_default="models")
 ]

@@ -30,6 +30,8 @@ class Chip:
         The class that the file's own header names.
     spacing : (float, float) or None
         The metres between rows and between columns, if it is a radar chip that states them.
+    scale : "amplitude", "intensity", "db" or None
+        The scale that the sender or the file's tags stated for it.
 
     Examples
     --------
@@ -43,6 +45,7 @@ class Chip:
     radar: bool
     label: str | None = None
     spacing: tuple[float, float] | None = None
+    scale: Scale | None = None
 
 
 def decode(data: bytes | Array, scale: Scale | None = None, *, radar: bool = True) -> Chip:
@@ -62,6 +65,9 @@ class ChipReader:
     radar: bool
     spacing: Spacing | None = None
     training: bool = False  # If so, the first chip that states a spacing sets it for the rest.
+    scale: Scale | None = None  # Of the chips that state none.
+    bands: tuple[str, ...] = ()
+    sent_scale: Scale | None = None  # Intensity or db, if training chips were sent as that.
 
     def read(self, upload: Upload) -> Chip:
         chip = upload["data"]

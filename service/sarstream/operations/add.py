@@ -11,7 +11,7 @@ from sarstream.labels import clean_label
 from sarstream.limits import MAX_TEXT_LENGTH
 from sarstream.operations.uploads import is_small, read_chips
 from sarstream.operations.watcher import VersionWatcher
-from sarstream.records import Upload
+from sarstream.records import SampleDetails, Upload
 from sarstream.store import Database
 from sarstream.store.append import Appended, NewSample, append
 
@@ -89,7 +89,7 @@ def _new_sample(upload: Upload, chip: Chip) -> NewSample:
         raise BadInput(f"Its name holds NUL or over {MAX_TEXT_LENGTH} characters. Rename it.")
     file = as_file(upload["data"])
     return {
-        **upload,
+        **{key: upload[key] for key in SampleDetails.__annotations__},  # type: ignore[typeddict-item, literal-required]
         "label": clean_label(label),
         "data": file,
         "sha256": hashlib.sha256(file).digest(),

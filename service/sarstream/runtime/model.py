@@ -45,6 +45,8 @@ class Model:
         The number of training chips in each class.
     spacing : (float, float) or None
         The training chips' pixel spacing in metres, if they stated one.
+    sent_scale : "intensity", "db" or None
+        The scale that training chips were sent under, if it was not amplitude.
 
     Examples
     --------
@@ -71,6 +73,7 @@ class Model:
     inverse_temperature: float
     novelty: Novelty
     spacing: Spacing | None = None
+    sent_scale: Scale | None = None
 
     @cached_property
     def classes(self) -> tuple[str, ...]:
@@ -81,10 +84,15 @@ class Model:
         """The length d of a feature vector."""
         return len(self.embedding.matrix)
 
+    @property
+    def choices(self) -> dict[str, Any]:
+        """What the learner chose from the data, as JSON values."""
+        return {}
+
     @cached_property
     def reader(self) -> ChipReader:
         """Reads chips as this model needs them."""
-        return ChipReader(self.preset.radar, self.spacing)
+        return self.preset.make_reader(self.spacing, self.sent_scale)
 
     def classify(
         self, chips: Iterable[Source], top: int = 5, *, scale: Scale | None = None
@@ -196,6 +204,7 @@ class Model:
             "slope": self.inverse_temperature,
             "head_starts": self.class_biases.tolist(),
             "spacing": self.spacing,
+            "sent_scale": self.sent_scale,
         }
         return pack(
             header,
@@ -222,6 +231,7 @@ class Model:
                 inverse_temperature=header["slope"],
                 novelty=Novelty.from_arrays(parts["novelty"]),
                 spacing=header["spacing"],
+                sent_scale=header.get("sent_scale"),
             )
             # Classifying one chip shows that the parts fit together, and loads the compiled code.
             model.classify([np.ones((16, 16), np.uint8)], top=len(model.classes))

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sarstream.errors import BadInput, UnreadableModel
-from sarstream.formats import ChipReader, Source, to_uploads
+from sarstream.formats import Source, to_uploads
 from sarstream.formats.spacing import Spacing
 from sarstream.learning.calibration import (
     PRIOR_INVERSE_TEMPERATURE,
@@ -258,7 +258,7 @@ class Trainer:
     ) -> Iterator[tuple[SampleVectors, Spacing | None]]:
         held, coming = self._samples.counts, Counter(labels)
         classes = len(held) + sum(label not in held for label in coming)
-        reader = ChipReader(self.preset.radar, self._spacing, training=True)
+        reader = self.preset.make_reader(self._spacing, training=True)
         for chip, label in zip(reader.read_all(uploads), labels, strict=True):
             vectors = self.features.transform([chip.pixels])
             if extra := self._samples.rows_per_chip(held[label] + coming[label], classes) - 1:

@@ -54,7 +54,9 @@ def _example(**value: object) -> dict[int | str, dict[str, object]]:
 async def add_samples(request: Request, options: Annotated[AddOptions, Query()]) -> Response:
     """Store labelled chips, all or none. The answer comes once they are on disk."""
     ops = operations_of(request)
-    details = SampleDetails(name=options.name, scale=options.scale, source=options.source)
+    details = SampleDetails(
+        name=options.name, scale=options.scale, source=options.source, band=None, meta={}
+    )
     receipts, position = await ops.add(await bodies.read_uploads(request, details, options.label))
     in_time = not options.wait or await ops.watcher.wait_for(position)
     added = Added(samples=receipts, model_version=ops.watcher.serving(ops.watcher.state))
@@ -74,7 +76,7 @@ _SURE = {"label": "T72", "confidence": 0.98, "unknown": False, "novelty": 0.12}
 )
 async def classify(request: Request, options: Annotated[ClassifyOptions, Query()]) -> Response:
     """Give each chip's class and confidence, and say whether it is unlike everything learned."""
-    details = SampleDetails(name=options.name, scale=options.scale, source=None)
+    details = SampleDetails(name=options.name, scale=options.scale, source=None, band=None, meta={})
     uploads = await bodies.read_uploads(request, details)
     answer = await operations_of(request).classify(
         uploads, options.version, options.top, explain=options.explain

@@ -14,6 +14,9 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 
 from sarstream.errors import BadInput
 from sarstream.features import FEATURES
+from sarstream.formats import ChipReader
+from sarstream.formats.spacing import Spacing
+from sarstream.records import Scale
 from sarstream.runtime.engines import ENGINES
 from sarstream.runtime.engines.base import Arrays, Engine, SettingsTable
 
@@ -21,6 +24,14 @@ FOLDER = Path(__file__).parent
 NAMES = tuple(sorted(path.stem for path in FOLDER.glob("*.toml")))
 DEFAULT_PRESET = "sar"
 REVISION = 1  # Raise it when cached features or checkpoints from before can no longer be used.
+
+
+class InputSettings(SettingsTable):
+    """What every chip of a service is."""
+
+    scale: Scale | None = None
+    bands: tuple[str, ...] = Field((), strict=False)
+    calibrated: bool = False
 
 
 class TrainingSettings(SettingsTable):
@@ -46,8 +57,8 @@ class Preset(BaseModel):
         The settings that the user changed.
     radar : bool
         Whether chips are read as radar, or as optical images.
-    features, engine, training
-        The three tables of settings, which docs/presets.md explains.
+    input, features, engine, training
+        The four tables of settings, which docs/presets.md explains.
 
     Examples
     --------
@@ -62,6 +73,7 @@ class Preset(BaseModel):
     name: str
     overrides: dict[str, Any]
     radar: bool
+    input: InputSettings = InputSettings()
     features: dict[str, Any]
     engine: dict[str, Any]
     training: TrainingSettings
@@ -69,8 +81,23 @@ class Preset(BaseModel):
     @property
     def fingerprint(self) -> str:
         """A hash of the settings, which cached features and checkpoints must match."""
-        settings = [REVISION, self.model_dump(mode="json", exclude={"name", "overrides"})]
+        unchanged = {"input"} if self.input == InputSettings() else set()
+        settings = [
+            REVISION,
+            self.model_dump(mode="json", exclude={"name", "overrides", *unchanged}),
+        ]
         return hashlib.sha256(json.dumps(settings, sort_keys=True).encode()).hexdigest()[:16]
+
+    def make_reader(
+        self,
+        spacing: Spacing | None = None,
+        sent_scale: Scale | None = None,
+        *,
+        training: bool = False,
+    ) -> ChipReader:
+        """Return a reader for this preset, given what the training chips have stated so far."""
+        scale, bands = self.input.scale, self.input.bands
+        return ChipReader(self.radar, spacing, training, scale, bands, sent_scale)
 
     def make_features(self) -> Any:
         return FEATURES[self.features["kind"]](**_without_kind(self.features))
@@ -86,12 +113,16 @@ def load_preset(name: str, overrides: Mapping[str, Any] | None = None) -> Preset
     if name not in NAMES:
         raise BadInput(f"There is no preset {name!r}. Choose one of {', '.join(NAMES)}.")
     overrides = dict(overrides or {})
-    settings: dict[str, Any] = {"training": {}} | read_overrides(FOLDER / f"{name}.toml")
+    settings: dict[str, Any] = {"input": {}, "training": {}} | read_overrides(
+        FOLDER / f"{name}.toml"
+    )
     for section, table in overrides.items():
-        if section not in ("features", "engine", "training") or not isinstance(table, Mapping):
+        if section not in ("input", "features", "engine", "training") or not isinstance(
+            table, Mapping
+        ):
             raise BadInput(
                 f"{section!r} is not a table of settings. "
-                "Put each setting under [features], [engine] or [training]."
+                "Put each setting under [input], [features], [engine] or [training]."
             )
         kind = settings[section].get("kind")
         if kind and table.get("kind", kind) != kind:
@@ -103,6 +134,7 @@ def load_preset(name: str, overrides: Mapping[str, Any] | None = None) -> Preset
         name=name,
         overrides=overrides,
         radar=settings["radar"],
+        input=InputSettings(**_checked(settings, "input", InputSettings)),
         features={"kind": features, **_checked(settings, "features", schemas[0])},
         engine={"kind": engine, **_checked(settings, "engine", schemas[1])},
         training=TrainingSettings(**_checked(settings, "training", TrainingSettings)),
@@ -110,6 +142,20 @@ def load_preset(name: str, overrides: Mapping[str, Any] | None = None) -> Preset
     if "features" in overrides:
         _try_features(preset)
     return preset
+
+
+def with_input(
+    overrides: Mapping[str, Any] | None,
+    scale: Scale | None,
+    bands: str | None,
+    calibrated: bool | None,
+) -> dict[str, Any] | None:
+    """Add the options --scale, --bands and --calibrated to the overrides' [input] table."""
+    names = None if bands is None else [name.strip() for name in bands.split(",") if name.strip()]
+    options = {"scale": scale, "bands": names, "calibrated": calibrated}
+    if given := {key: value for key, value in options.items() if value is not None}:
+        overrides = {**(overrides or {}), "input": (overrides or {}).get("input", {}) | given}
+    return None if overrides is None else dict(overrides)
 
 
 def read_overrides(path: Path) -> dict[str, Any]:
