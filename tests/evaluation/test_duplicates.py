@@ -10,6 +10,7 @@ from PIL import Image
 from sarstream.datasets import mstar
 from sarstream.evaluation import duplicates
 from sarstream.evaluation.simulator import class_shape, render, simulate
+from sarstream.features.duplicates import is_duplicate
 from sarstream.formats import decode
 from tests.datasets.cds import eight_bit
 
@@ -36,9 +37,13 @@ def as_jpeg(chip):
         lambda chip: chip * 1e-6,
         lambda chip: np.minimum(chip, 4),
         lambda chip: np.dstack([chip] * 3),
+        lambda chip: np.roll(chip, (3, -5), (0, 1)),
+        lambda chip: as_jpeg(chip[6:, :-3]),
+        lambda chip: np.rot90(chip[4:] ** 0.7),
+        np.fliplr,
     ],
 )
-def test_a_copy_is_found_however_it_was_saved(saved):
+def test_a_copy_is_found_however_it_was_saved_shifted_or_turned(saved):
     assert find([saved(TRAIN[7]), *FRESH, saved(TRAIN[3])], TRAIN) == {0: "7", 21: "3"}
 
 
@@ -57,11 +62,28 @@ def test_another_look_from_the_same_pose_is_no_copy():
     assert find(looks[:30], looks[30:]) == {}
 
 
-@pytest.mark.parametrize("training", [2, 30])
-def test_frames_of_one_fixed_background_are_no_copies(training):
+@pytest.mark.parametrize("corner", [10, 24])
+def test_other_objects_on_one_fixed_background_are_no_copies(corner):
     rng = np.random.default_rng(0)
     frames = rng.uniform(50, 200, (64, 64)) + rng.uniform(-8, 8, (40, 64, 64))
-    assert find(frames[training:], frames[:training]) == {}
+    frames[:, corner : corner + 26, corner : corner + 26] = rng.uniform(50, 200, (40, 26, 26))
+    assert find(frames[30:], frames[:30]) == {}
+
+
+def test_the_pairs_link_each_chip_with_its_duplicates_alone():
+    images = [np.roll(chip, shift, 0) ** (1 + shift / 9) for shift in range(5) for chip in FRESH]
+    pairs = set(duplicates.duplicate_pairs(images))
+    assert {one % 20 == other % 20 for one, other in pairs} == {True}
+    assert {one for one, _ in pairs} == set(range(20, 100))
+
+
+@given(st.integers(0, 49), st.lists(st.integers(0, 12), min_size=4, max_size=4), st.integers(0, 7))
+def test_any_small_crop_in_any_orientation_is_a_duplicate_of_its_own_chip(index, cuts, turn):
+    top, bottom, left, right = cuts
+    crop = np.rot90(TRAIN[index][top : 96 - bottom, left : 96 - right], turn)
+    crop = eight_bit(crop.T if turn > 3 else crop)
+    assert is_duplicate(crop, TRAIN[index]) and is_duplicate(TRAIN[index], crop)
+    assert not is_duplicate(crop, TRAIN[index - 1])
 
 
 def test_fields_with_the_same_furrows_are_no_copies():
@@ -74,7 +96,7 @@ def test_fields_with_the_same_furrows_are_no_copies():
 @given(
     arrays(
         np.uint8,
-        array_shapes(min_dims=2, max_dims=2, min_side=8, max_side=20),
+        array_shapes(min_dims=2, max_dims=2, min_side=4, max_side=20),
         elements=st.integers(0, 3),
     )
 )
