@@ -159,9 +159,21 @@ def test_a_damaged_checkpoint_or_one_of_other_settings_is_refused():
         Trainer(preset(rank=5), checkpoint)
 
 
-def test_ids_that_do_not_rise_and_labels_that_do_not_match_are_refused():
+def test_removed_samples_can_come_back_under_their_old_ids():
+    images, labels = chips()
     trainer = trained()
-    with pytest.raises(BadInput, match="must rise"):
+    trainer.remove([3, 5])
+    trainer.retrain()
+    names = [labels[4], labels[2]]
+    trainer.add([5, 3], trainer.describe([images[4], images[2]], names), names)
+    model = trainer.retrain()
+    assert model.nearest(model.describe(images[2:3])[0], 1)[0][0] == 3
+    assert trainer.learn([GREY], "a")[0] == len(images) + 1
+
+
+def test_ids_in_use_and_labels_that_do_not_match_are_refused():
+    trainer = trained()
+    with pytest.raises(BadInput, match="already in use"):
         trainer.add([3], trainer.describe([GREY], ["a"]), ["a"])
     with pytest.raises(BadInput, match="2 chips and 1 labels"):
         trainer.learn([GREY, GREY], ["a"])

@@ -136,13 +136,13 @@ class Trainer:
     def add(
         self, ids: Sequence[int], vectors: Sequence[SampleVectors], labels: Sequence[str]
     ) -> None:
-        """Add samples from `describe`, under ids that you choose and that must keep rising."""
+        """Add samples from `describe`, under ids that you choose and that are not in use."""
         samples = list(zip(map(int, ids), vectors, map(str, labels), strict=True))
-        if (np.diff([self._last_id, *ids]) <= 0).any():
-            raise BadInput(f"Sample ids must rise, and the last was {self._last_id}. Sort them.")
+        if len(set(ids)) < len(ids) or any(sample in self for sample in ids):
+            raise BadInput("A sample id is already in use. Give each sample its own id.")
         for sample, rows, label in samples:
             self._samples.add(sample, rows, label)
-            self._last_id = sample
+            self._last_id = max(self._last_id, sample)
             if sample > self._last_id_in_basis:  # A checkpoint's basis already has the older ones.
                 self._not_in_basis.append(sample)
             if len(self._not_in_basis) == BASIS_BATCH:
@@ -167,7 +167,7 @@ class Trainer:
         if new:
             self.engine.partial_fit(np.array(new, np.float32))
             self.chips_in_basis += len(new)
-            self._last_id_in_basis = self._not_in_basis[-1]
+            self._last_id_in_basis = max(self._not_in_basis)
         self._not_in_basis = []
 
     def retrain(self) -> Model | None:

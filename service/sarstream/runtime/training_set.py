@@ -110,6 +110,8 @@ class TrainingSet:
         y = np.fromiter(map(index.__getitem__, self.labels.values()), np.intp)
         allowed = np.array([self.rows_per_chip(self.counts[c], len(classes)) for c in classes])
         sizes = np.minimum(np.fromiter(map(len, self.vectors.values()), np.intp), allowed[y])
+        order = np.argsort(ids, kind="stable")
+        ids, y, sizes = ids[order], y[order], sizes[order]
         starts = np.cumsum(sizes) - sizes
         keys = np.repeat(ids * MAX_ROWS - starts, sizes) + np.arange(sizes.sum())
         return TrainingRows(keys, np.repeat(y, sizes), classes, self.vectors)
