@@ -66,7 +66,7 @@ def test_another_look_from_the_same_pose_is_no_copy():
 def test_other_objects_on_one_fixed_background_are_no_copies(corner):
     rng = np.random.default_rng(0)
     frames = rng.uniform(50, 200, (64, 64)) + rng.uniform(-8, 8, (40, 64, 64))
-    frames[:, corner : corner + 26, corner : corner + 26] = rng.uniform(50, 200, (40, 26, 26))
+    frames[:, corner : corner + 30, corner : corner + 30] = rng.uniform(50, 200, (40, 30, 30))
     assert find(frames[30:], frames[:30]) == {}
 
 

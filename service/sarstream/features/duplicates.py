@@ -22,7 +22,7 @@ MAX_SHIFT = 16  # Between the middles of the two chips, along each axis.
 LOSSLESS, REPEATED = 0.999, 0.65
 MARGIN = 7  # In between, it must be this many times the correlation that chance gives.
 # Chips may share a background and show different objects. So every square of this side must match.
-PATCH, PATCH_CORRELATION = 16, 0.2
+PATCH, PATCH_CORRELATION = 16, 0.25
 
 _SHIFTS = np.arange(-MAX_SHIFT, MAX_SHIFT + 1)
 
