@@ -1,25 +1,47 @@
 """Arrays of pixels, whether they come from Python, JSON, a tensor or a .npy file."""
 
+import math
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from sarstream.errors import BadInput
-from sarstream.formats.raster import Array, Raster, check_shape
+from sarstream.formats import shapes
+from sarstream.formats.bands import POLARISATIONS, words
+from sarstream.formats.raster import Array, Raster, check_size
 
 
-def read(values: Array, radar: bool) -> Raster:
+def read(values: Array) -> Raster:
     check_type(values.dtype)
-    shape = values.shape
-    if is_stack(shape) and shape[0] == 1:  # A stack of one image is that image.
-        shape = shape[1:]
-    check_shape(shape, values.dtype.itemsize, radar)
-    values = values.reshape(shape)
-    if names := values.dtype.names:
+    return Raster(values, is_array=True)
+
+
+def as_image(
+    raster: Raster, bands: Sequence[str], band: str | None, *, radar: bool, stored: bool
+) -> Raster:
+    """Return an array as H×W or H×W×C, if it is one image of a size within the limits."""
+    values, names = raster.values, raster.values.dtype.names
+    if values.ndim != 2:
+        stack = shapes.is_stack(values.shape, bands, band)
+        if stack and len(values) != 1:  # A stack of one image is that image.
+            raise shapes.not_one_image(values.shape, bands)
+        values = shapes.bands_last(values[0] if stack else values, bands, stack=False)
+    elif not stored:
+        shapes.check_not_flattened(values.shape, bands)
+    rows, columns, *channels = values.shape
+    check_size(rows, columns, radar, values.itemsize * math.prod(channels))
+    if names and values.ndim == 2 and words(" ".join(names)) & POLARISATIONS:
+        return Raster(np.dstack([values[name] for name in names]), is_colour=False, names=names)
+    if names:
         with np.errstate(all="ignore"):
             values = values[names[0]] + 1j * values[names[1]]
-    return Raster(values)
+    if values is raster.values and not channels:
+        return raster
+    is_colour = math.prod(channels) <= 4 and (not radar or values.dtype == np.uint8)
+    return replace(raster, values=values, is_colour=is_colour)
 
 
 def from_python(pixels: ArrayLike) -> Array:
@@ -32,13 +54,8 @@ def from_python(pixels: ArrayLike) -> Array:
         raise BadInput("The rows of pixels differ in length. Send a rectangle.") from None
 
 
-def is_stack(shape: tuple[int, ...]) -> bool:
-    """Tell N×H×W and N×H×W×C from one image. A last axis of up to 4 holds channels."""
-    return len(shape) in (3, 4) and (shape[-1] > 4) == (len(shape) == 3)
-
-
 def check_type(dtype: np.dtype[Any]) -> None:
-    """Accept numbers, and records of two fields, which hold real and imaginary parts."""
+    """Accept numbers, and records of two fields, which hold I and Q or two polarisations."""
     if dtype.kind in "buifc":
         return
     kinds = [dtype[name].kind for name in dtype.names or ()]

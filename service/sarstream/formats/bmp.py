@@ -12,3 +12,8 @@ def read(data: bytes, radar: bool) -> Raster:
     image = BmpImageFile(io.BytesIO(data))
     check_size(image.height, image.width, radar, 1 if image.mode == "L" else 4)
     return Raster(np.asarray(image if image.mode in ("L", "RGB", "RGBA") else image.convert("RGB")))
+
+
+def count_pixels(data: bytes) -> int:
+    image = BmpImageFile(io.BytesIO(data))
+    return image.height * image.width * (1 if image.mode == "L" else 3)

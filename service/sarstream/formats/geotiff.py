@@ -1,94 +1,84 @@
-"""What GeoTIFF's and GDAL's tags say about the pixels: no-data, packing, scale and spacing."""
+"""What GDAL's and SNAP's tags say about each band: its name, scale, packing and no-data value."""
 
-import math
 import re
 
 import numpy as np
 from tifffile import TiffPage
 
+from sarstream.formats import dimap
+from sarstream.formats.bands import POLARISATIONS, words
 from sarstream.formats.raster import Array
-from sarstream.formats.spacing import parse_spacing
 from sarstream.records import Scale
 
-PIXEL_SCALE, TIEPOINT, TRANSFORMATION, GEO_KEYS = 33550, 33922, 34264, 34735
-GDAL_METADATA, GDAL_NODATA = 42112, 42113
-MODEL_TYPE, PROJECTION, LINEAR_UNITS = 1024, 3072, 3076
-GEOGRAPHIC, WEB_MERCATOR = 2, 3857
-METRES_IN = {9001: 1.0, 9002: 0.3048, 9003: 1200 / 3937, 9036: 1000.0}
-EARTH_RADIUS = 6_378_137
+Items = list[dict[str, str]]  # One table for each band.
 
+GDAL_METADATA, GDAL_NODATA = 42112, 42113
 ITEM = re.compile(r'<Item name="([^"<]{1,64})"([^<>]{0,128})>([^<]{0,128})</Item>')
-SCALE_WORDS: dict[Scale, set[str]] = {
-    "db": {"db", "decibel", "decibels"},
-    "amplitude": {"amplitude", "magnitude"},
-    "intensity": {"intensity", "power"},
+SAMPLE = re.compile(r'sample="(\d+)"')
+UNITS = "unittype", "units", "unit"
+SPELLINGS: dict[Scale, str] = {
+    "db": "db|decibels?",
+    "amplitude": "amplitude|magnitude",
+    "intensity": r"intensity|power|(sigma|gamma|beta)[ _-]?(0|n[ao]ught)|m\^?2 ?/ ?m\^?2",
 }
 
 
-def no_data_mask(values: Array, page: TiffPage) -> Array | None:
-    """Return where every band holds the file's no-data value."""
-    text = page.tags.valueof(GDAL_NODATA)
-    if not text:
+def band_items(page: TiffPage) -> Items:
+    """Return what the tags say about each band, or an empty list if there are no such tags."""
+    tag, count = page.tags.valueof, page.samplesperpixel
+    snap = dimap.items(str(tag(dimap.TAG, "")), count)
+    metadata, no_data = tag(GDAL_METADATA), tag(GDAL_NODATA)
+    if not (metadata or no_data):
+        return snap
+    bands = snap or [{} for _ in range(count)]
+    shared = {}
+    for name, attributes, text in ITEM.findall(str(metadata)):
+        key, sample = name.lower(), SAMPLE.search(attributes)
+        if sample is None:
+            if key in UNITS:  # The rest is free text about the whole data set.
+                shared[key] = text
+        elif int(sample[1]) < count and ("role=" in attributes or key not in ("scale", "offset")):
+            bands[int(sample[1])][key] = text
+    return [shared | band | ({"nodata": no_data} if no_data else {}) for band in bands]
+
+
+def no_data_mask(values: Array, items: Items) -> Array | None:
+    """Return where each band holds its no-data value."""
+    if not any(band.get("nodata") for band in items):
         return None
-    value = float(text.replace(",", "."))
-    with np.errstate(all="ignore"):
-        # The tag is text, in which writers round the largest floats.
-        equal = (
-            np.isclose(values, np.float64(value), 1e-5, 0) if abs(value) > 1e30 else values == value
-        )
-    mask = np.asarray(equal.all(axis=2))
+    mask = np.zeros(values.shape, bool)
+    for k, band in enumerate(items):
+        value, plane = float((band.get("nodata") or "nan").replace(",", ".")), values[..., k]
+        with np.errstate(all="ignore"):
+            # The tag is text, in which writers round the largest floats.
+            rounded = abs(value) > 1e30
+            mask[..., k] = (
+                np.isclose(plane, np.float64(value), 1e-5, 0) if rounded else plane == value
+            )
     return mask if mask.any() else None
 
 
-def unpacked(values: Array, page: TiffPage) -> Array:
+def unpacked(values: Array, items: Items) -> Array:
     """Apply the scale and offset by which GDAL packs measurements into integers."""
-    items = _items(page)
-    gain, offset = float(items.get("scale", 1)), float(items.get("offset", 0))
+    gains = [float(band.get("scale", 1)) for band in items]
+    offsets = [float(band.get("offset", 0)) for band in items]
+    if set(gains) <= {1} and set(offsets) <= {0}:
+        return values
     with np.errstate(all="ignore"):
-        return (
-            values if (gain, offset) == (1, 0) else values * np.float32(gain) + np.float32(offset)
-        )
+        return np.asarray(values * np.array(gains, np.float32) + np.array(offsets, np.float32))
 
 
-def scale(page: TiffPage) -> Scale | None:
-    """Return the scale that the band's unit, or else its name, such as Sigma0_VV_db, states."""
-    items = _items(page)
-    for key in ("unittype", "units", "unit", "description"):
-        words = set(re.split("[^a-z]+", items.get(key, "").lower()))
-        for name, spellings in SCALE_WORDS.items():
-            if words & spellings:
-                return name
+def name(band: dict[str, str]) -> str:
+    return band.get("description") or band.get("polarization") or band.get("polarisation", "")
+
+
+def scale(band: dict[str, str]) -> Scale | None:
+    """Return the scale that a band's unit, or else its name, such as Sigma0_VV_db, states."""
+    described = band.get("description", "").lower()
+    if words(described) - POLARISATIONS - {"power", "linear"}:
+        described = described.replace("power", "")  # As in "power plant".
+    for text in (*(band[key].lower() for key in UNITS if key in band), described):
+        for found, spellings in SPELLINGS.items():
+            if text and re.search(f"(?<![a-z])({spellings})(?![a-z])", text):
+                return found
     return None
-
-
-def spacing(page: TiffPage) -> tuple[float, float] | None:
-    """Return the metres between rows and between columns."""
-    tag = page.tags.valueof
-    if (steps := tag(PIXEL_SCALE)) is not None:
-        column, row, north = steps[0], steps[1], tag(TIEPOINT, (0,) * 6)[4]
-    elif (matrix := tag(TRANSFORMATION)) is not None:
-        column, row = math.hypot(matrix[0], matrix[4]), math.hypot(matrix[1], matrix[5])
-        north = matrix[7]
-    else:
-        return None
-    directory = tag(GEO_KEYS, ())
-    keys = dict(zip(directory[4::4], directory[7::4], strict=False))
-    if keys.get(MODEL_TYPE) == GEOGRAPHIC:
-        degree = math.radians(EARTH_RADIUS)
-        return parse_spacing(row * degree, column * degree * math.cos(math.radians(north)))
-    if MODEL_TYPE not in keys and abs(row) == abs(column) == 1:
-        return None  # The identity transform means that the image has no georeferencing.
-    unit = METRES_IN.get(keys.get(LINEAR_UNITS, 9001), math.nan)
-    if keys.get(PROJECTION) == WEB_MERCATOR:
-        unit /= math.cosh(north / EARTH_RADIUS)
-    return parse_spacing(row * unit, column * unit)
-
-
-def _items(page: TiffPage) -> dict[str, str]:
-    """Return GDAL's metadata, preferring the first band's. Scale and offset must be a band's."""
-    found = ITEM.findall(str(page.tags.valueof(GDAL_METADATA, "")))
-    return {
-        name.lower(): text
-        for name, attributes, text in reversed(found)
-        if "role=" in attributes or name.lower() not in ("scale", "offset")
-    }

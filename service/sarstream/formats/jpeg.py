@@ -4,6 +4,7 @@ imagecodecs reads what simplejpeg cannot: 12-bit and lossless files, and those w
 errors in their headers.
 """
 
+import math
 import struct
 
 import simplejpeg
@@ -12,6 +13,7 @@ from sarstream.formats.orientation import exif_orientation, upright
 from sarstream.formats.raster import Array, Raster, check_size
 
 FRAMES = {0xC0, 0xC1, 0xC2, 0xC3, 0xC9, 0xCA, 0xCB}
+FRAME = struct.Struct(">xBxxBHHB")  # Its kind, bits, rows, columns and bands.
 LOSSLESS = 0xC3
 MAX_SEGMENTS = 4096
 # Departures from the standard that cameras and phones make, and that leave the pixels whole.
@@ -20,7 +22,7 @@ HARMLESS = ("Invalid SOS parameters", "unknown JFIF revision", "extraneous bytes
 
 def read(data: bytes, radar: bool) -> Raster:
     start = _frame(data)
-    kind, bits, rows, columns, bands = struct.unpack_from(">xBxxBHHB", data, start)
+    kind, bits, rows, columns, bands = FRAME.unpack_from(data, start)
     check_size(rows, columns, radar, bands * (1 if bits <= 8 else 2))
     if bits != 8 or kind == LOSSLESS:
         values = _decode_leniently(data)
@@ -34,6 +36,10 @@ def read(data: bytes, radar: bool) -> Raster:
                 raise
             values = _decode_leniently(data)
     return Raster(upright(values, exif_orientation(data, b"Exif\0\0", start)))
+
+
+def count_pixels(data: bytes) -> int:
+    return int(math.prod(FRAME.unpack_from(data, _frame(data))[2:]))
 
 
 def _frame(data: bytes) -> int:

@@ -14,7 +14,8 @@ import imagecodecs
 import numpy as np
 
 from sarstream.errors import BadInput, TooLarge
-from sarstream.formats.raster import MIN_SIDE, Array, Raster, check_length, check_shape
+from sarstream.formats import shapes
+from sarstream.formats.raster import MAX_BANDS, MIN_SIDE, Array, Raster, check_length, check_size
 from sarstream.formats.spacing import parse_spacing
 
 MATRIX, COMPRESSED = 14, 15
@@ -40,29 +41,60 @@ def read(data: bytes, radar: bool) -> Raster:
     if data.startswith(b"MATLAB 7.3"):
         raise BadInput("The file is in MATLAB's HDF5 format, v7.3. Save it with save(..., '-v7').")
     check_length(data, 128)
-    order = "<" if data[126:128] == b"IM" else ">"
+    order = _byte_order(data)
     variables = dict(_variables(data, order))
-    image = variables[_image_name(variables)]
-    check_shape(image.shape, 8 * image.parts, radar)
+    images = _images(variables)
+    shape = next(iter(images.values())).shape
+    rows, columns, *bands = _bands_last(shape)
+    parts = sum(image.parts for image in images.values())
+    check_size(rows, columns, radar, 8 * parts * math.prod(bands))
     steps = [
         _values(variables[name], order).item()
         for name in SPACING
         if name in variables and variables[name].shape == (1, 1)
     ]
-    return Raster(_values(image, order), spacing=parse_spacing(*steps) if len(steps) == 2 else None)
+    spacing = parse_spacing(*steps) if len(steps) == 2 else None
+    values = [_values(image, order) for image in images.values()]
+    if len(values) == 1:
+        return Raster(values[0], is_array=True, spacing=spacing)
+    return Raster(np.dstack(values), is_colour=False, names=tuple(images), spacing=spacing)
 
 
-def _image_name(variables: dict[str, Variable]) -> str:
+def count_pixels(data: bytes) -> int:
+    images = _images(dict(_variables(data, _byte_order(data))))
+    return sum(math.prod(image.shape) for image in images.values())
+
+
+def _byte_order(data: bytes) -> str:
+    return "<" if data[126:128] == b"IM" else ">"
+
+
+def _bands_last(shape: tuple[int, ...]) -> tuple[int, ...]:
+    """Return a shape in the order that its size is checked in, before the axes are known."""
+    if len(shape) not in (2, 3) or (len(shape) == 3 and min(shape[::2]) > MAX_BANDS):
+        raise shapes.not_one_image(shape, ())
+    return (*shape[1:], shape[0]) if len(shape) == 3 and shape[0] < shape[2] else shape
+
+
+def _images(variables: dict[str, Variable]) -> dict[str, Variable]:
+    """Return the one image, or several of one size, which are bands with the variables' names."""
     if IMAGE in variables:
-        return IMAGE
-    images = [name for name, found in variables.items() if min(found.shape[:2]) >= MIN_SIDE]
-    if len(images) != 1:
-        held = f"{len(images)} images ({ascii(images[:5])[1:-1]})" if images else "no numeric image"
+        return {IMAGE: variables[IMAGE]}
+    images = {name: v for name, v in variables.items() if min(v.shape[:2]) >= MIN_SIDE} or {
+        name: v
+        for name, v in variables.items()
+        if len(v.shape) == 3 and min(v.shape[1:]) >= MIN_SIDE
+    }
+    kinds = {(image.shape, image.parts) for image in images.values()}
+    are_bands = len(kinds) == 1 and len(min(kinds)[0]) == 2 and len(images) <= MAX_BANDS
+    if len(images) != 1 and not are_bands:
+        names = ascii(list(images)[:5])[1:-1]
+        held = f"{len(images)} images ({names})" if images else "no numeric image"
         raise BadInput(
-            f"The MATLAB file holds {held}. Save one 2-D array, outside any struct or cell, "
+            f"The MATLAB file holds {held}. Save one array, outside any struct or cell, "
             f"or name the chip {IMAGE}."
         )
-    return images[0]
+    return images
 
 
 def _variables(data: bytes, order: str) -> Iterator[tuple[str, Variable]]:

@@ -31,13 +31,13 @@ def either(one: Array | None, other: Array | None) -> Array | None:
 def find(
     values: Array, low: float, high: float, scale: Scale | None, marked: Array | None
 ) -> Array | None:
-    """Return the H×W mask of no-data, if any, given the extremes of `values`."""
+    """Return the H×W mask of no-data, if any, given the extremes and an H×W×1 mask of marks."""
     if marked is None and low >= 0 and high < 9999 and scale != "db":
         return None
     # In decibels, minus infinity is a real measurement: the logarithm of zero.
     missing: Array = ~(values < np.inf) if scale == "db" else ~np.isfinite(values)
     if marked is not None:
-        missing |= marked if values.ndim == 2 else marked[..., None]
+        missing |= marked[..., 0] if values.ndim == 2 else marked
     known = np.isfinite(values) & ~missing
     if known.any():
         if not np.isfinite(high - low) or marked is not None:
@@ -74,8 +74,7 @@ def _fills_a_corner(values: Array, value: float) -> bool:
     return any((part == value).all() for part in parts)
 
 
-def fill(values: Array, missing: Array, scale: Scale | None, radar: bool) -> Array:
-    """Replace no-data by zero for radar, or else by the median. Refuse if too little is left."""
+def check_enough_is_left(missing: Array, radar: bool) -> None:
     rows, columns = missing.shape
     middle = missing[rows // 3 : -(rows // 3), columns // 3 : -(columns // 3)]
     if missing.mean() > 0.75 or (radar and middle.mean() > 0.25):
@@ -84,8 +83,12 @@ def fill(values: Array, missing: Array, scale: Scale | None, radar: bool) -> Arr
             f"{missing.mean():.0%} of the image and {middle.mean():.0%} of its middle. "
             "Cut the chip where the object was imaged."
         )
+
+
+def fill(values: Array, missing: Array, scale: Scale | None, radar: bool) -> Array:
+    """Replace no-data by zero for radar, or else by the median."""
     filled = values.copy()
-    if radar:
+    if radar or missing.all():
         filled[missing] = -np.inf if scale == "db" else 0
     else:
         filled[missing] = np.quantile(values[~missing], 0.5, axis=0, method="lower")

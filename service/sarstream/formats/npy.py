@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from sarstream.errors import BadInput
 from sarstream.formats import arrays
-from sarstream.formats.raster import Array, Raster, check_length, check_shape
+from sarstream.formats.raster import Array, Raster, check_length, check_size
 
 MAGIC = npy_format.MAGIC_PREFIX
 MAX_HEADER_BYTES = 4096
@@ -27,9 +27,13 @@ class Header(NamedTuple):
 
 def read(data: bytes, radar: bool) -> Raster:
     header = _header(data)
-    if not arrays.is_stack(header.shape):  # An image that is too large is refused by its header.
-        check_shape(header.shape, header.dtype.itemsize, radar)
-    return arrays.read(as_array(data), radar)
+    if len(header.shape) == 2 and len(data) < header.end:  # Too large is the better cause.
+        check_size(header.shape[0], header.shape[1], radar, header.dtype.itemsize)
+    return Raster(as_array(data), is_array=True)
+
+
+def count_pixels(data: bytes) -> int:
+    return math.prod(_header(data).shape)
 
 
 def as_array(data: bytes) -> Array:

@@ -57,13 +57,17 @@ def read(data: bytes, radar: bool) -> Raster:
         )
     return Raster(
         np.ndarray((rows, columns), ">f4", data, start),
-        scale="amplitude",
-        scale_is_fixed=True,
+        is_amplitude=True,
         spacing=parse_spacing(
             fields.get("RangePixelSpacing"), fields.get("CrossRangePixelSpacing")
         ),
         label=_label(fields),
     )
+
+
+def count_pixels(data: bytes) -> int:
+    fields = _fields(data)
+    return _count(fields, "NumberOfRows") * _count(fields, "NumberOfColumns")
 
 
 def read_label(head: bytes) -> str | None:

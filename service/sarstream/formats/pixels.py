@@ -1,53 +1,83 @@
 """Turn the numbers that a file stores into the pixels that the features take."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from sarstream.formats import channels, nodata
+from sarstream.formats import nodata
+from sarstream.formats import scale as scales
 from sarstream.formats.raster import MAX_SIDE, Array, Raster
-from sarstream.formats.scale import to_amplitude
 from sarstream.records import Scale
 
-SAFE_PEAK = 2.0**30  # Squares and sums of pixels up to this, or its inverse, fit in float32.
+SAFE_PEAK = 2.0**30  # Squares and sums of amplitudes up to this, or its inverse, fit in float32.
+SAFE_DECIBELS = 180
 
 
-def to_pixels(raster: Raster, scale: Scale | None, radar: bool) -> Array:
+def thinned(raster: Raster) -> Raster:
+    """Thin out a very large photograph, before it is converted to a wider type."""
+    if (step := -(-max(raster.values.shape) // (2 * MAX_SIDE))) == 1:
+        return raster
+    missing = None if raster.missing is None else raster.missing[::step, ::step]
+    return replace(raster, values=raster.values[::step, ::step], missing=missing)
+
+
+def to_pixels(raster: Raster, scale: Scale | None, *, radar: bool, checked: bool) -> Array:
+    """Return amplitudes with no gaps. If `checked`, refuse pixels that contradict the scale."""
     values, missing = raster.values, raster.missing
-    scale = raster.scale if raster.scale_is_fixed else scale or raster.scale
-    # Thin out a very large photograph first, before it is converted to a wider type.
-    if (step := -(-max(values.shape) // (2 * MAX_SIDE))) > 1:
-        values, missing = (
-            values[::step, ::step],
-            None if missing is None else missing[::step, ::step],
-        )
     if values.dtype.kind == "b":
         values = (values != 0) * np.uint8(255)
-    if values.ndim == 3:
-        values, missing = channels.merge(values, missing, radar)
-    if values.dtype == np.uint8 and missing is None and scale in (None, "amplitude"):
+    if values.dtype == np.uint8 and missing is None and scale == "amplitude":
         return _shrink(values)
     with np.errstate(all="ignore"):
-        return _shrink(_amplitudes(values, missing, scale, radar))
+        if values.dtype.kind == "c":
+            size = np.abs(values)
+            values = size if size.max() < np.inf else np.abs(values.astype(np.complex128) / 2)
+        if values.ndim == 2 or not radar:
+            if missing is not None and missing.shape[2] > 1:
+                missing = missing.max(axis=2, keepdims=True)
+            return _shrink(_amplitudes([(values, missing)], scale, radar, checked)[0])
+        # Each polarisation has its own level and its own gaps.
+        marks = None if missing is None else np.broadcast_to(missing, values.shape)
+        planes = [
+            (values[..., k], None if marks is None else marks[..., k : k + 1])
+            for k in range(values.shape[2])
+        ]
+        return np.dstack(_amplitudes(planes, scale, radar, checked))
 
 
-def _amplitudes(values: Array, missing: Array | None, scale: Scale | None, radar: bool) -> Array:
-    """Return float32 amplitudes with no gaps, at a gain that cannot overflow."""
-    if values.dtype.kind == "c":
-        size = np.abs(values)
-        values = size if size.max() < np.inf else np.abs(values.astype(np.complex128) / 2)
-        scale = "amplitude"
-    if values.dtype == np.uint8:
-        scale = scale or "amplitude"
+def _amplitudes(
+    planes: list[tuple[Array, Array | None]], scale: Scale | None, radar: bool, checked: bool
+) -> list[Array]:
+    """Return float32 amplitudes. Levels that could overflow are lost, but never their ratios."""
+    filled = [_filled(values, marked, scale, radar, checked) for values, marked in planes]
+    peak = max(high if scale == "db" else max(high, -low) for _, low, high in filled)
+    limit = SAFE_PEAK**2 if scale == "intensity" else SAFE_PEAK
+    amplitudes = []
+    for values, low, _ in filled:
+        if scale == "db" and SAFE_DECIBELS < abs(peak) < np.inf:
+            values = values - peak
+        elif scale != "db" and peak > 0 and not 1 / limit < peak < limit:
+            values, low = values / np.float64(peak), low / peak
+        amplitude = scales.to_amplitude(values, low, scale, radar)
+        amplitudes.append(amplitude.astype(np.float32, copy=False))
+    return amplitudes
+
+
+def _filled(
+    values: Array, marked: Array | None, scale: Scale | None, radar: bool, checked: bool
+) -> tuple[Array, float, float]:
+    """Return floats with no gaps, and their extremes."""
     wide = values.dtype.kind == "f" and values.itemsize > 4
     values = np.require(values, np.float64 if wide else np.float32, ("C", "A"))
     low, high = float(values.min()), float(values.max())
-    missing = nodata.find(values, low, high, scale, missing)
-    if missing is not None:
+    if (missing := nodata.find(values, low, high, scale, marked)) is not None:
+        if checked:
+            nodata.check_enough_is_left(missing, radar)
         values = nodata.fill(values, missing, scale, radar)
         low, high = float(values.min()), float(values.max())
-    peak = max(high, -low)
-    if scale != "db" and peak > 0 and not 1 / SAFE_PEAK < peak < SAFE_PEAK:
-        values, low, high = values / np.float64(peak), low / peak, high / peak
-    return to_amplitude(values, low, high, scale, radar).astype(np.float32, copy=False)
+    if checked:
+        scales.check(values, low, high, scale, radar)
+    return values, low, high
 
 
 def _shrink(pixels: Array) -> Array:

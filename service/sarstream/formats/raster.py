@@ -1,7 +1,5 @@
 """What every reader returns, and the limits that it checks before it allocates."""
 
-import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,16 +15,22 @@ MAX_SIDE = 1024  # A larger radar chip is refused, and a larger photograph is sh
 MAX_PIXELS = 50_000_000  # In a photograph.
 MAX_DECODED_BYTES = 150_000_000
 MAX_ASPECT = 100
+MAX_BANDS = 16
 
 
 @dataclass(slots=True)
 class Raster:
     """A file's numbers as they are stored, and what the file says about them."""
 
-    values: Array  # H×W, or H×W×C for grey, real and imaginary parts, RGB or RGBA.
-    scale: Scale | None = None  # What the file's metadata says.
-    scale_is_fixed: bool = False  # True if the format allows no other scale.
-    missing: Array | None = None  # H×W, true where the file marks no-data.
+    values: Array  # H×W, or H×W×C for bands, real and imaginary parts, RGB or RGBA.
+    is_array: bool = False  # If so, the format does not state the axes, and they may be others.
+    is_colour: bool = True  # Whether three or more bands may be a picture's red, green and blue.
+    names: tuple[str, ...] = ()  # Of each band, if the file names any.
+    scales: tuple[Scale | None, ...] = ()  # Of each band, if the file has tags.
+    is_amplitude: bool = False  # True if the format allows no other scale.
+    needs_scale: bool = False  # True if such files hold each scale about as often.
+    missing: Array | None = None  # True where the file marks no-data: H×W×C, or H×W×1 for all.
+    shadows_down: bool = False  # True if the format has the radar look down the rows.
     spacing: tuple[float, float] | None = None
     label: str | None = None
 
@@ -54,16 +58,6 @@ def check_size(rows: int, columns: int, radar: bool, pixel_bytes: int = 1) -> No
             f"The image is {rows}×{columns} pixels: a strip, not a chip. "
             f"Crop it, so that no side is over {MAX_ASPECT} times the other."
         )
-
-
-def check_shape(shape: Sequence[int], item_bytes: int, radar: bool) -> None:
-    """Refuse an array that is not one image of a size within the limits."""
-    if len(shape) != 2 and not (len(shape) == 3 and 1 <= shape[2] <= 4):
-        raise BadInput(
-            f"The array's shape is {tuple(shape)}, which is not one image. "
-            "Save H×W, or H×W×3 for colour; a stack goes in a .npy file, as N×H×W."
-        )
-    check_size(shape[0], shape[1], radar, item_bytes * math.prod(shape[2:]))
 
 
 def check_length(data: bytes, needed: int) -> None:

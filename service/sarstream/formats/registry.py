@@ -1,14 +1,23 @@
-"""The file formats. To add one, write a module with `read(data, radar)` and list it below."""
+"""The file formats. To add one, write a module like png.py, and list it below."""
 
 import functools
 import importlib
 import logging
 import re
-from collections.abc import Callable
-from typing import NamedTuple
+from typing import NamedTuple, Protocol, cast
 
 from sarstream.errors import BadInput, SarstreamError
 from sarstream.formats.raster import Raster
+
+
+class Reader(Protocol):
+    """A format's module."""
+
+    def read(self, data: bytes, radar: bool) -> Raster:
+        """Return the file's numbers, after `check_size` has passed its header."""
+
+    def count_pixels(self, data: bytes) -> int:
+        """Return rows × columns × bands, from the header alone."""
 
 
 class Format(NamedTuple):
@@ -31,7 +40,7 @@ FORMATS = (
 
 # A file's faults are reported to its sender. These libraries would also log them, with text taken
 # from the file.
-for _library in ("imagecodecs", "jbpy", "tifffile"):
+for _library in ("imagecodecs", "jbpy", "rasterio", "tifffile"):
     logging.getLogger(_library).setLevel(logging.CRITICAL)
 
 
@@ -56,7 +65,7 @@ def read_raster(data: bytes, radar: bool) -> Raster:
         cause = "is not in a known format" if data else "is empty"
         names = ", ".join(known.name for known in FORMATS)
         raise BadInput(f"The file {cause}. Send one of: {names}.")
-    read = _reader(found.module)
+    read = _reader(found.module).read
     try:
         return read(data, radar)
     except SarstreamError:
@@ -68,8 +77,15 @@ def read_raster(data: bytes, radar: bool) -> Raster:
         ) from error
 
 
+def count_file_pixels(data: bytes) -> int:
+    found = identify(data)
+    try:
+        return max(int(_reader(found.module).count_pixels(data)), 0) if found else 0
+    except Exception:  # Reading the file will name the cause.
+        return 0
+
+
 @functools.cache
-def _reader(module: str) -> Callable[[bytes, bool], Raster]:
+def _reader(module: str) -> Reader:
     """Import a reader on first use, so that commands start without every format's library."""
-    read: Callable[[bytes, bool], Raster] = importlib.import_module(f"{__package__}.{module}").read
-    return read
+    return cast(Reader, importlib.import_module(f"{__package__}.{module}"))

@@ -1,10 +1,11 @@
-"""Convert decibels and intensity to amplitude, and recognise them when no scale is stated."""
+"""Convert decibels and intensity to amplitude, and refuse pixels that contradict their scale."""
 
 import math
 
 import numpy as np
 
 from sarstream.errors import BadInput
+from sarstream.formats.bands import has_both_signs
 from sarstream.formats.raster import Array
 from sarstream.records import Scale
 
@@ -12,54 +13,68 @@ STATE_THE_SCALE = "State the scale (?scale= or --scale): db, intensity or amplit
 
 # Two independent pixels of single-look speckle differ more than threefold with probability
 # 2/(1 + 3²) = 0.2 in amplitude, and 2/(1 + 3) = 0.5 in intensity. More looks lower both.
-SURELY_INTENSITY = 0.45
-PERHAPS_INTENSITY = 0.43
+TOO_ROUGH = 0.43
 LAG = 3  # Pixels this far apart are independent, even in an oversampled image.
 FEWEST_PAIRS, ENOUGH_PAIRS = 800, 16_384
 
 
-def to_amplitude(values: Array, low: float, high: float, scale: Scale | None, radar: bool) -> Array:
-    """Return nonnegative amplitudes, given the extremes of `values`."""
+def to_amplitude(values: Array, low: float, scale: Scale | None, radar: bool) -> Array:
+    """Return nonnegative amplitudes, given the lowest of `values`."""
     if scale == "db":
-        return _from_decibels(values, low, high)
+        return np.asarray(np.exp(values * (math.log(10) / 20)))
     if low < 0:
-        values = _without_negatives(values, low, high, scale) if radar else values - low
-    if scale is None and radar:
-        scale = _scale_of_speckle(values, low, high)
+        values = np.maximum(values, 0) if radar else values - low
     return np.sqrt(values) if scale == "intensity" else values
 
 
-def _from_decibels(values: Array, low: float, high: float) -> Array:
-    if high == -np.inf:
-        return np.zeros_like(values)
+def check(values: Array, low: float, high: float, scale: Scale | None, radar: bool) -> None:
+    """Refuse pixels that cannot have their scale or, if none is stated, cannot be amplitude."""
+    if scale == "db":
+        if not _may_be_decibels(values, low, high):
+            raise BadInput(
+                f"The scale is db, but pixels from {low:g} to {high:g} are not plain decibels. "
+                + _advice(values, low, high)
+            )
+    elif radar and -low > 1e-6 * high:  # Smaller negatives come from rounding.
+        if scale is None or not _has_slight_negatives(values):
+            raise BadInput(
+                f"{np.mean(values < 0):.1%} of the pixels are negative, down to {low:g}, "
+                f"which {scale or 'amplitude'} cannot be. {_advice(values, low, high)}"
+            )
+    elif radar and scale is None:
+        _check_speckle(values, low, high)
+
+
+def _advice(values: Array, low: float, high: float) -> str:
+    """Name only the scales under which these pixels would be read."""
+    advice = []
+    if has_both_signs(values):
+        advice.append(
+            "If they are the I or the Q of a complex chip, save both together, "
+            "as complex values or with I and Q on the last axis (H×W×2)."
+        )
+    if _may_be_decibels(values, low, high):
+        advice.append("If they are decibels, state the scale db (?scale= or --scale).")
+    else:
+        advice.append("If they were stretched, undo that.")
+    if low >= 0 or _has_slight_negatives(values):
+        advice.append("If they are amplitude or intensity, state that scale.")
+    return " ".join(advice) + (" No-data must be NaN." if low < 0 else "")
+
+
+def _may_be_decibels(values: Array, low: float, high: float) -> bool:
     stretched = high > 150 and high - float(np.median(values)) > 70
-    if stretched or 0 <= low < high <= 2:
-        raise BadInput(
-            f"The scale is db, but pixels from {low:g} to {high:g} are not plain decibels. "
-            "Undo the stretch that was applied to them, or state the scale amplitude."
-        )
-    amplitude: Array = np.exp((values - high) * (math.log(10) / 20))
-    return amplitude
+    return not (stretched or 0 <= low < high <= 2)
 
 
-def _without_negatives(values: Array, low: float, high: float, scale: Scale | None) -> Array:
-    """Clip negatives that come from rounding or, if a scale is stated, from filtering."""
-    clipped: Array = np.maximum(values, 0)
-    if -low <= 1e-6 * high or (scale and (clipped - values).sum() < 0.1 * clipped.sum()):
-        return clipped
-    cause = f"{np.mean(values < 0):.1%} of the pixels are negative, down to {low:g}"
-    if scale:
-        raise BadInput(
-            f"{cause}, which {scale} cannot be. If they are decibels, state the scale db; "
-            "if they are no-data, make them NaN."
-        )
-    raise BadInput(
-        f"{cause}: they may be decibels, or no-data that should be NaN. {STATE_THE_SCALE}"
-    )
+def _has_slight_negatives(values: Array) -> bool:
+    """Filtering and noise removal leave some."""
+    below, above = np.minimum(values, 0), np.maximum(values, 0)
+    return bool(-below.sum(dtype=np.float64) < 0.1 * above.sum(dtype=np.float64))
 
 
-def _scale_of_speckle(values: Array, low: float, high: float) -> Scale:
-    """Recognise the scale from single-look speckle. A smooth image is taken as amplitude."""
+def _check_speckle(values: Array, low: float, high: float) -> None:
+    """Refuse the single-look speckle of intensity or decibels. A smooth image tells nothing."""
     step = max(1, values.size // ENOUGH_PAIRS)
     a, b = values[LAG::step], values[:-LAG:step]
     steep, pairs = a > 3 * b, a.size
@@ -67,11 +82,9 @@ def _scale_of_speckle(values: Array, low: float, high: float) -> Scale:
         measured = np.minimum(a, b) > 0
         steep, pairs = steep & measured, int(np.count_nonzero(measured))
     if pairs < FEWEST_PAIRS:
-        return "amplitude"
+        return
     rough = 2 * np.count_nonzero(steep) / pairs
-    if rough > SURELY_INTENSITY:
-        return "intensity"
-    if rough > PERHAPS_INTENSITY:
+    if rough > TOO_ROUGH:
         raise BadInput(
             f"The speckle is rough for amplitude, so this may be intensity. {STATE_THE_SCALE}"
         )
@@ -79,7 +92,6 @@ def _scale_of_speckle(values: Array, low: float, high: float) -> Scale:
         raise BadInput(
             f"The pixels are spread like decibels, not like amplitude. {STATE_THE_SCALE}"
         )
-    return "amplitude"
 
 
 def _looks_like_decibels(values: Array) -> bool:

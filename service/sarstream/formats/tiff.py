@@ -2,18 +2,18 @@
 
 import io
 import math
+import warnings
 
 import imagecodecs
 import numpy as np
-from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, TiffFile, TiffPage
+from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, SAMPLEFORMAT, TiffFile, TiffPage
 
 from sarstream.errors import BadInput, TooLarge
-from sarstream.formats import channels, geotiff, nodata
+from sarstream.formats import colour, georeference, geotiff, nodata
 from sarstream.formats.orientation import ORIENTATION, upright
-from sarstream.formats.raster import Array, Raster, check_length, check_size
+from sarstream.formats.raster import MAX_BANDS, Array, Raster, check_length, check_size
 
 MAX_PAGES = 32
-MAX_BANDS = 16
 MAX_TILE_BYTES = 32 << 20
 # tifffile unpacks these into a buffer of the size that the header states.
 BYTE_CODECS = {
@@ -29,41 +29,75 @@ GREYS = PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.MINISWHITE
 
 
 def read(data: bytes, radar: bool) -> Raster:
-    with TiffFile(io.BytesIO(data), is_ome=False, is_lsm=False, is_ndpi=False) as file:
-        page, mask = _pages(file)
-        values = _values(page, data, radar)
-        missing = geotiff.no_data_mask(values, page)
+    with _opened(data) as file:
+        (page, *others), mask = _pages(file)
+        values = _values(page, data, radar, 1 + len(others))
+        items = geotiff.band_items(page)
+        if others:
+            values = np.dstack([values, *(_values(other, data, radar) for other in others)])
+            items = items and [band | {"description": ""} for band in items] * (1 + len(others))
+        missing = geotiff.no_data_mask(values, items)
+        if page.photometric not in GREYS and missing is not None:
+            missing = missing.min(axis=2, keepdims=True)  # In pure red, the other two are zero.
         if mask is not None:
-            missing = nodata.either(missing, _values(mask, data, radar)[..., 0] == 0)
-        if values.shape[2] > 1 and page.extrasamples[-1:] in ALPHAS:
-            missing = nodata.either(missing, nodata.transparent(values[..., -1]))
-            values = values[..., :-1]
-        values = geotiff.unpacked(_colours(values, page, radar), page)
+            missing = nodata.either(missing, _values(mask, data, radar)[..., :1] == 0)
+        count = values.shape[2]
+        tagged_alpha = count > 1 and page.extrasamples[-1:] in ALPHAS
+        if tagged_alpha and (count == 2 or colour.is_alpha(values[..., -1])):
+            marked = None if missing is None else missing[..., : count - 1]
+            missing = nodata.either(marked, nodata.transparent(values[..., -1:]))
+            values, items = values[..., :-1], items[:-1]
+        coloured = _colours(values, page)
+        if coloured.shape != values.shape:
+            items = items[:1] * coloured.shape[2]
+        values = geotiff.unpacked(coloured, items)
+        if page.photometric in GREYS:
+            is_colour = not radar and not others and values.shape[2] <= 4
+        else:  # Libraries tag any three or four bands as RGB.
+            is_colour = not radar or values.dtype.kind == "u"
+        if values.shape[2] == 1:
+            values = values[..., 0]
         turn = page.tags.valueof(ORIENTATION)
         return Raster(
             upright(values, turn),
-            scale=geotiff.scale(page) if radar else None,
+            is_colour=is_colour,
+            names=tuple(map(geotiff.name, items)),
+            scales=tuple(map(geotiff.scale, items)) if radar else (),
+            needs_scale=values.dtype.kind == "f",
             missing=None if missing is None else upright(missing, turn),
-            spacing=geotiff.spacing(page),
+            spacing=georeference.spacing(page) if radar else None,
         )
 
 
-def _pages(file: TiffFile) -> tuple[TiffPage, TiffPage | None]:
-    """Return the one image and its mask, skipping overviews and thumbnails."""
+def count_pixels(data: bytes) -> int:
+    with _opened(data) as file:
+        return sum(math.prod(page.shaped) for page in _pages(file)[0])
+
+
+def _opened(data: bytes) -> TiffFile:
+    return TiffFile(io.BytesIO(data), is_ome=False, is_lsm=False, is_ndpi=False)
+
+
+def _pages(file: TiffFile) -> tuple[list[TiffPage], TiffPage | None]:
+    """Return the one image, or a page for each of its bands, and its mask. Skip overviews."""
     pages = [page.aspage() for _, page in zip(range(MAX_PAGES), file.pages, strict=False)]
     if not pages:
         raise ValueError("it has no image")
     whole = [page for page in pages if not page.is_reduced] or pages[:1]
     images = [page for page in whole if not page.is_mask]
-    if len(images) != 1 or images[0].imagedepth != 1:
+    kinds = {(page.shaped, page.dtype, page.photometric) for page in images}
+    are_bands = len(kinds) == 1 and len(images) <= MAX_BANDS and images[0].ndim == 2
+    if not (len(images) == 1 or (are_bands and images[0].photometric in GREYS)) or (
+        images[0].imagedepth != 1
+    ):
         raise BadInput(
             "The TIFF file holds several pages. Save one chip a file, or a stack as .npy."
         )
     masks = [page for page in whole if page.is_mask and page.shape == images[0].shaped[2:4]]
-    return images[0], masks[0] if masks else None
+    return images, masks[0] if masks else None
 
 
-def _values(page: TiffPage, data: bytes, radar: bool) -> Array:
+def _values(page: TiffPage, data: bytes, radar: bool, pages: int = 1) -> Array:
     """Return the page's samples as H×W×C, after checking the sizes that its header states."""
     bands = page.samplesperpixel
     if page.dtype is None or not 1 <= bands <= MAX_BANDS:
@@ -71,7 +105,7 @@ def _values(page: TiffPage, data: bytes, radar: bool) -> Array:
             f"The TIFF file has {bands} bands of {page.bitspersample} bits, which cannot be "
             "read. Save one band, or RGB, in a usual type."
         )
-    check_size(page.imagelength, page.imagewidth, radar, bands * page.dtype.itemsize)
+    check_size(page.imagelength, page.imagewidth, radar, pages * bands * page.dtype.itemsize)
     if page.is_tiled and math.prod(page.chunks) * page.dtype.itemsize > MAX_TILE_BYTES:
         raise TooLarge("The TIFF file's tiles are far larger than a chip. Save it in strips.")
     if not len(page.dataoffsets) == len(page.databytecounts) == math.prod(page.chunked):
@@ -79,6 +113,10 @@ def _values(page: TiffPage, data: bytes, radar: bool) -> Array:
     check_length(data, max(map(sum, zip(page.dataoffsets, page.databytecounts, strict=True))))
     if sum(page.databytecounts) > max(len(data), MAX_TILE_BYTES):
         raise ValueError("its strips or tiles overlap")
+    is_sparse = page.compression in IMAGE_CODECS and 0 in page.databytecounts
+    is_predicted = page.sampleformat == SAMPLEFORMAT.COMPLEXINT and page.predictor != 1
+    if is_sparse or (is_predicted and page.compression in BYTE_CODECS):
+        return _through_gdal(page, data)
     if page.compression in BYTE_CODECS:
         values = page.asarray(maxworkers=1)
     elif page.compression in IMAGE_CODECS:
@@ -92,8 +130,24 @@ def _values(page: TiffPage, data: bytes, radar: bool) -> Array:
     return values.reshape(rows, columns, -1)
 
 
-def _colours(values: Array, page: TiffPage, radar: bool) -> Array:
-    """Return grey, complex parts or RGB, whatever colour model the file uses."""
+def _through_gdal(page: TiffPage, data: bytes) -> Array:
+    """Read what only GDAL writes. Its other drivers could open files and URLs, so they are off."""
+    import rasterio
+
+    with (
+        warnings.catch_warnings(action="ignore", category=rasterio.errors.NotGeoreferencedWarning),
+        rasterio.Env(GDAL_DISABLE_READDIR_ON_OPEN="EMPTY_DIR", GDAL_PAM_ENABLED=False),
+        rasterio.MemoryFile(data) as memory,
+        memory.open(driver="GTiff", GEOREF_SOURCES="NONE") as image,
+    ):
+        checked = page.samplesperpixel, page.imagelength, page.imagewidth
+        if page.index != 0 or (image.count, *image.shape) != checked:
+            raise ValueError("its first page is not its image")
+        return np.moveaxis(np.asarray(image.read()), 0, -1)
+
+
+def _colours(values: Array, page: TiffPage) -> Array:
+    """Return the bands or RGB, whatever colour model the file uses."""
     model, top = page.photometric, 2**page.bitspersample - 1
     if model == PHOTOMETRIC.PALETTE and page.colormap is not None:
         table: Array = page.colormap.T
@@ -115,7 +169,4 @@ def _colours(values: Array, page: TiffPage, radar: bool) -> Array:
     if model not in (*GREYS, PHOTOMETRIC.RGB, PHOTOMETRIC.YCBCR):
         name = getattr(model, "name", model)
         raise BadInput(f"The TIFF file's colour model, {name}, is not read. Save grey or RGB.")
-    if model in GREYS and values.shape[2] > (2 if radar else 4) and not channels.is_grey(values):
-        fix = "one band, such as one polarisation" if radar else "one band, or red, green and blue"
-        raise BadInput(f"The TIFF file has {values.shape[2]} bands. Send {fix}.")
-    return values[..., :3]
+    return values
