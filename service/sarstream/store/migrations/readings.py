@@ -1,0 +1,157 @@
+"""Write down how release 0.1.0 read its samples, since it guessed what must now be stated.
+
+Migration 0002 calls this, so it names the columns of that schema and not those of `tables`.
+"""
+
+import io
+import re
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+import numpy as np
+from sqlalchemy import JSON, Connection, LargeBinary, column, delete, func, select, table, update
+
+from sarstream.errors import BadInput
+from sarstream.formats import Array, ChipReader, identify
+from sarstream.formats.bands import BRIGHTNESS
+from sarstream.records import Scale
+
+_Json = JSON(none_as_null=True)
+_state = table(
+    "state",
+    column("preset"),
+    column("overrides", _Json),
+    column("spacing", _Json),
+    column("sent_scale"),
+)
+_samples = table(
+    "samples",
+    *map(column, ("id", "scale", "band", "read_as")),
+    column("spacing", _Json),
+)
+_files = table("files", column("sample"), column("data", LargeBinary))
+_vectors = table("vectors", column("sample"))
+
+_RADAR_PRESETS = "sar", "sar-paper"
+_HEAD_BYTES = 1024
+_EIGHT_BIT_JPEG = re.compile(rb"\xff[\xc0-\xc2]\x00[\x0b\x11]\x08")
+_DESCRIPTION = re.compile(r'<Item name="description"[^<>]{0,128}>([^<]{0,128})</Item>', re.I)
+_DESCRIBED: dict[Scale, set[str]] = {
+    "db": {"db", "decibel", "decibels"},
+    "amplitude": {"amplitude", "magnitude"},
+    "intensity": {"intensity", "power"},
+}
+
+
+class _Reading(NamedTuple):
+    stated: Scale | None = None  # By the sender or the file's tags.
+    assumed: Scale | None = None  # By 0.1.0, if nothing states or fixes the scale.
+    is_asked: bool = False  # Whether the same file would now be refused for want of a scale.
+    is_deep: bool = False  # Whether it has over 8 bits.
+    is_from_text: bool = False  # Whether `assumed` came from free text, such as "power plant".
+    is_corrected: bool = False  # Whether its file shows that 0.1.0 read it wrongly.
+    band: str | None = None
+    spacing: list[float] | None = None
+
+
+def keep_readings(connection: Connection) -> None:
+    """Keep each sample's reading, and let the store go on taking files like its samples."""
+    preset, overrides = connection.execute(select(_state.c.preset, _state.c.overrides)).one()
+    if preset not in _RADAR_PRESETS:  # Nothing was guessed.
+        return
+    s = _samples.c
+    head = func.substr(_files.c.data, 1, _HEAD_BYTES, type_=LargeBinary)
+    listing = select(s.id, s.scale, head).join_from(_samples, _files, s.id == _files.c.sample)
+    readings: dict[int, _Reading] = {}
+    pictures: set[Scale | None] = set()
+    others = []
+    with connection.execute(listing.execution_options(yield_per=1000)) as rows:
+        for id, scale, start in rows:
+            if scale is None and _is_plain_picture(start):
+                pictures.add("amplitude")
+            else:
+                others.append((id, scale))
+    for id, scale in sorted(others):
+        data = connection.scalar(select(_files.c.data).where(_files.c.sample == id))
+        with suppress(Exception):  # The learner reports a damaged file, as it did before.
+            readings[id] = _reading(data, scale)
+
+    sent = next((r.stated for r in readings.values() if r.stated in ("intensity", "db")), None)
+    unstated = [r for r in readings.values() if r.assumed]
+    assumed = pictures | {r.assumed for r in unstated}
+    is_needed = any(
+        r.is_asked or r.assumed != "amplitude" or (sent and r.is_deep) for r in unstated
+    )
+    is_doubtful = any(r.is_from_text and r.assumed == "intensity" for r in unstated)
+    common = assumed.pop() if is_needed and len(assumed) == 1 and not is_doubtful else None
+    if common:
+        connection.execute(
+            update(_state).values(overrides=overrides | {"input": {"scale": common}})
+        )
+
+    for id, reading in readings.items():
+        fields: dict[str, Any] = {
+            "read_as": reading.stated,
+            "band": reading.band,
+            "spacing": reading.spacing,
+        }
+        if reading.assumed in ("intensity", "db") or (reading.is_asked and not common):
+            fields["scale"] = reading.assumed
+        connection.execute(update(_samples).where(s.id == id), fields)
+        if reading.is_corrected:
+            connection.execute(delete(_vectors).where(_vectors.c.sample == id))
+    oldest = select(s.spacing).where(s.spacing.is_not(None)).order_by(s.id).limit(1)
+    connection.execute(update(_state).values(sent_scale=sent, spacing=connection.scalar(oldest)))
+
+
+def _is_plain_picture(head: bytes) -> bool:
+    """Tell from a file's start that it is 8-bit amplitude in both releases."""
+    if head.startswith(b"\xff\xd8\xff"):
+        return bool(_EIGHT_BIT_JPEG.search(head))
+    return head.startswith(b"\x89PNG") and head[24:26] == b"\x08\x00"  # Grey.
+
+
+def _reading(data: bytes, sent: Scale | None) -> _Reading:
+    reader, band = ChipReader(radar=True), None
+    try:
+        plain = reader.decode(data, "amplitude", None, stored=True)
+    except BadInput:  # 0.1.0 took any three or four bands for colours.
+        band = BRIGHTNESS
+        plain = reader.decode(data, "amplitude", band, stored=True)
+    known = _Reading(band=band, spacing=plain.spacing and list(plain.spacing))
+    kind = getattr(identify(data), "name", None)
+    if plain.scale is None:  # The format fixes it.
+        return known._replace(is_corrected=kind == "SICD")
+    if sent:
+        return known._replace(stated=sent)
+    if kind == "TIFF" and (tagged := reader.decode(data, None, band, stored=True).scale):
+        return known._replace(stated=tagged, is_corrected=True)
+    is_deep = plain.pixels.dtype != np.uint8
+    described = _described_scale(data) if kind == "TIFF" else None
+    try:
+        reader.decode(data, None, band)
+    except BadInput:
+        known = known._replace(is_asked=is_deep)
+    guessed: Scale = "intensity" if is_deep and _is_rough(plain.pixels) else "amplitude"
+    return known._replace(
+        assumed=described or guessed, is_deep=is_deep, is_from_text=described is not None
+    )
+
+
+def _described_scale(data: bytes) -> Scale | None:
+    """Return the scale that 0.1.0 found in a GeoTIFF's description, even if that was free text."""
+    from tifffile import TiffFile
+
+    with TiffFile(io.BytesIO(data)) as file:
+        found = _DESCRIPTION.search(str(file.pages.first.tags.valueof("GDAL_METADATA", "")))
+    words = set(re.split("[^a-z]+", found[1].lower() if found else ""))
+    return next((scale for scale, spellings in _DESCRIBED.items() if words & spellings), None)
+
+
+def _is_rough(values: Array) -> bool:
+    """Return 0.1.0's guess that a chip has the speckle of single-look intensity."""
+    step = max(1, values.size // 16_384)
+    a, b = values[3::step], values[:-3:step]
+    measured = np.minimum(a, b) > 0
+    pairs = np.count_nonzero(measured)
+    return bool(pairs >= 800 and 2 * np.count_nonzero((a > 3 * b) & measured) / pairs > 0.45)
