@@ -6,9 +6,11 @@ Ours also checks the limits, no-data and the scale, which the libraries do not.
 import hashlib
 import io
 import timeit
+from functools import partial
 from time import process_time
 
 import numpy as np
+import rasterio
 import sarkit.sicd
 import scipy.io
 import tifffile
@@ -29,6 +31,17 @@ def with_numpy(data):
 
 def with_tifffile(data):
     return tifffile.imread(io.BytesIO(data))
+
+
+def with_rasterio(data):
+    with rasterio.MemoryFile(data) as memory, memory.open() as file:
+        return file.read(1), file.crs, file.res
+
+
+def in_utm(image):
+    return files.geotiff(
+        image, crs="EPSG:32633", transform=rasterio.Affine(10, 0, 5e5, 0, -10, 5e6)
+    )
 
 
 def with_scipy(data):
@@ -57,6 +70,7 @@ CASES = {
     ".npy, float32": (files.npy, with_numpy),
     "TIFF, float32": (files.tiff, with_tifffile),
     "TIFF, Deflate": (lambda a: files.tiff(a, compression="zlib"), with_tifffile),
+    "GeoTIFF": (in_utm, with_rasterio),
     "MATLAB, compressed": (lambda a: files.mat(True, complex_img=files.with_phase(a)), with_scipy),
     "Phoenix": (files.phoenix, by_hand),
 }
@@ -69,7 +83,8 @@ def microseconds(read, data):
 
 
 def compare(work, data, peer):
-    ours = microseconds(formats.decode, data)
+    scale = "amplitude" if peer in (with_tifffile, with_rasterio) else None
+    ours = microseconds(partial(formats.decode, scale=scale), data)
     show(work, ours, "µs")
     ratio(
         f"  against reading it {peer.__name__.replace('_', ' ')}", microseconds(peer, data) / ours

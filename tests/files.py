@@ -129,6 +129,42 @@ def sicd(values, pixel_type="RE32F_IM32F", table=None, version="1.3.0"):
         return file.read()
 
 
+def turned(array):
+    return array[::-1, ::-1]
+
+
+def geotiff(array, names=(), units=(), scales=(), offsets=(), tags=None, **profile):
+    """Write H×W or H×W×C with GDAL, as GIS tools do."""
+    import rasterio
+
+    planes = np.moveaxis(np.atleast_3d(array), 2, 0)
+    profile = dict(zip(("count", "height", "width"), planes.shape, strict=True)) | profile
+    with warnings.catch_warnings(action="ignore"), rasterio.MemoryFile() as memory:
+        with memory.open(driver="GTiff", **{"dtype": array.dtype} | profile) as file:
+            file.write(planes)
+            file.update_tags(**tags or {})
+            stated = {"descriptions": names, "units": units, "scales": scales, "offsets": offsets}
+            for key, values in stated.items():
+                if values:
+                    setattr(file, key, values)
+        return memory.read()
+
+
+def snap(array, *bands, tags=()):
+    """Write a TIFF as SNAP does, given each band's name, unit and no-data value."""
+    described = "".join(
+        f"<Spectral_Band_Info><BAND_NAME>{name}</BAND_NAME><PHYSICAL_UNIT>{unit}</PHYSICAL_UNIT>"
+        f"<NO_DATA_VALUE_USED>{str(no_data is not None).lower()}</NO_DATA_VALUE_USED>"
+        f"<NO_DATA_VALUE>{no_data or 0}</NO_DATA_VALUE></Spectral_Band_Info>"
+        for name, unit, no_data in bands
+    )
+    xml = (
+        f"<Dimap_Document><Image_Interpretation>{described}</Image_Interpretation></Dimap_Document>"
+    )
+    layout = {"planarconfig": "contig"} if array.ndim == 3 else {}
+    return tiff(array, photometric="minisblack", extratags=[(65000, "s", 0, xml), *tags], **layout)
+
+
 def grey_as(array, channels):
     opaque = [np.full_like(array, np.iinfo(array.dtype).max)] if channels % 2 == 0 else []
     return np.dstack([array] * (channels - len(opaque)) + opaque)
@@ -204,11 +240,11 @@ LOSSLESS = {
     "mat RGB": lambda a: mat(chip=grey_as(a, 3)),
     "mat of SAMPLE": lambda a: mat(True, complex_img_unshifted=a.T, complex_img=with_phase(a)),
     "phoenix": lambda a: phoenix(a / 100),
-    "sicd float": lambda a: sicd(with_phase(a)),
-    "sicd integer": lambda a: sicd(parts(a, "i2"), "RE16I_IM16I"),
-    "sicd amplitude": lambda a: sicd(np.dstack([a, a[::-1]]), "AMP8I_PHS8I"),
+    "sicd float": lambda a: sicd(with_phase(turned(a))),
+    "sicd integer": lambda a: sicd(parts(turned(a), "i2"), "RE16I_IM16I"),
+    "sicd amplitude": lambda a: sicd(np.dstack([turned(a), a]), "AMP8I_PHS8I"),
     "sicd amplitude table": lambda a: sicd(
-        np.dstack([255 - a, a]), "AMP8I_PHS8I", [(255 - k) / 8 for k in range(256)]
+        np.dstack([255 - turned(a), a]), "AMP8I_PHS8I", [(255 - k) / 8 for k in range(256)]
     ),
 }
 

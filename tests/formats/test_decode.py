@@ -46,7 +46,7 @@ def assert_usable(pixels):
 @pytest.mark.parametrize("radar", [True, False])
 @pytest.mark.parametrize("way", LOSSLESS)
 def test_a_chip_is_the_same_however_it_was_saved_without_loss(way, radar):
-    pixels = decode(saved(way), radar=radar).pixels
+    pixels = decode(saved(way), "amplitude", radar=radar).pixels
     assert_usable(pixels)
     np.testing.assert_allclose(pixels / pixels.max(), CHIP / 255, atol=1e-6)
 
@@ -56,10 +56,11 @@ def test_a_truncated_file_is_refused_and_never_half_decoded(way):
     data = saved(way)
     for share in (0.01, 0.3, 0.6, 0.9):
         with contextlib.suppress(BadInput):
-            whole = decode(data[: int(share * len(data))])  # Only spare bytes may have been lost.
-            np.testing.assert_array_equal(whole.pixels, decode(data).pixels)
+            # Only spare bytes may have been lost.
+            whole = decode(data[: int(share * len(data))], "amplitude")
+            np.testing.assert_array_equal(whole.pixels, decode(data, "amplitude").pixels)
     with pytest.raises(BadInput):
-        decode(data[: len(data) // 3])
+        decode(data[: len(data) // 3], "amplitude")
 
 
 @pytest.mark.parametrize("way", MUTATED)
@@ -78,6 +79,7 @@ def test_a_mutated_file_gives_usable_pixels_or_a_refusal(way, edits, scale, rada
     data = bytearray(saved(way))
     for at, new in edits:
         data[at % len(data) : at % len(data) + len(new)] = new
+    assert formats.count_pixels(bytes(data)) >= 0
     with contextlib.suppress(BadInput, TooLarge):
         for part in formats.split(bytes(data)):
             assert_usable(decode(part, scale, radar=radar).pixels)
@@ -124,6 +126,22 @@ def peak_bytes_refusing(data, error, radar=True):
 @pytest.mark.parametrize("way", CLAIMS)
 def test_a_small_file_that_claims_a_huge_image_is_refused_before_allocating(way):
     assert peak_bytes_refusing(CLAIMS[way](), TooLarge, radar=way == "sicd") < 2**21
+
+
+@pytest.mark.parametrize("way", WRITERS)
+def test_pixels_are_counted_with_their_bands(way):
+    assert formats.count_pixels(saved(way)) / CHIP.size in (1, 2, 3, 4)
+
+
+@pytest.mark.parametrize("way", sorted(CLAIMS.keys() - {"tiff tile"}))
+def test_pixels_are_counted_from_the_header_alone(way):
+    assert formats.count_pixels(CLAIMS[way]()) == (
+        9999 * 999 if way == "sicd" else 0xF000**2 if way == "jpeg" else 60_000**2
+    )
+
+
+def test_an_unreadable_header_counts_no_pixels():
+    assert {formats.count_pixels(saved(way)[:9]) for way in WRITERS} == {0}
 
 
 def test_a_compressed_matrix_is_unpacked_no_further_than_its_stated_size():

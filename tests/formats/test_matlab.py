@@ -30,7 +30,8 @@ def test_big_endian_doubles_that_matlab_packed_into_bytes_are_read():
 @pytest.mark.parametrize(
     ("data", "cause"),
     [
-        (mat(hh=CHIP, vv=CHIP), "2 images .'hh', 'vv'"),
+        (mat(hh=CHIP, vv=CHIP.T), "2 images .'hh', 'vv'"),
+        (mat(hh=CHIP, vv=~CHIP), "2 bands .hh, vv"),
         (mat(inside={"chip": CHIP}), "no numeric image"),
         (mat(stack=np.ones((9, 9, 9))), "not one image"),
         (b"MATLAB 7.3 MAT-file".ljust(600), "-v7"),

@@ -49,9 +49,34 @@ def test_unstated_decibels_are_refused_even_when_all_are_positive(offset):
         read(holed(DECIBELS + offset, np.nan))
 
 
-def test_single_look_intensity_is_known_by_its_speckle():
-    assert_same(read(CHIP**2))
+def test_single_look_intensity_is_asked_about_and_never_converted():
+    with pytest.raises(BadInput, match="may be intensity"):
+        read(CHIP**2)
     assert_same(read(CHIP**2, "amplitude"), CHIP**2)
+    assert_same(read(CHIP[:25, :25] ** 2), CHIP[:25, :25] ** 2)
+
+
+def test_amplitude_with_rows_of_bright_objects_is_not_taken_for_intensity():
+    striped = CHIP * np.where(np.arange(64) // 3 % 2, 5, 1)[:, None]
+    assert_same(read(striped), striped)
+
+
+@pytest.mark.parametrize("gain", [1e-8, 1e-3, 1, 1e5, 1e7])
+def test_the_level_survives_in_every_scale(gain):
+    level = CHIP * gain
+    for scale, values in (
+        ("amplitude", level),
+        ("intensity", level**2),
+        ("db", 20 * np.log10(level)),
+    ):
+        np.testing.assert_allclose(read(values, scale), level, rtol=1e-4)
+
+
+@pytest.mark.parametrize("scale", [None, "amplitude", "intensity", "db"])
+def test_half_of_a_complex_chip_is_not_advised_a_scale_that_would_fail(scale):
+    with pytest.raises(BadInput, match="H×W×2") as refusal:
+        read(np.random.default_rng(0).normal(0, 200, (64, 64)), scale)
+    assert "state" not in str(refusal.value).lower()
 
 
 def test_speckle_between_amplitude_and_intensity_asks_for_the_scale():
@@ -131,9 +156,17 @@ def test_temperatures_below_zero_are_ordinary_pixels_outside_radar():
     np.testing.assert_allclose(read(celsius, radar=False), celsius - celsius.min(), atol=1e-5)
 
 
-def test_colour_is_kept_for_photographs_and_becomes_brightness_for_radar():
+def test_colour_is_kept_for_photographs_and_mixed_for_radar_only_on_request():
     np.testing.assert_array_equal(read(COLOURS, radar=False), COLOURS)
-    np.testing.assert_allclose(read(COLOURS), COLOURS @ [0.299, 0.587, 0.114], atol=0.51)
+    with pytest.raises(BadInput, match=r"3 bands.*brightness"):
+        decode(files.png(COLOURS))
+    mixed = decode(files.png(COLOURS), band="brightness").pixels
+    np.testing.assert_allclose(mixed, COLOURS @ [0.299, 0.587, 0.114], atol=0.51)
+
+
+def test_a_tinted_radar_picture_is_read_as_its_brightness():
+    tinted = (files.eight_bit(CHIP**0.5)[..., None] * [1, 0.9, 0.7]).astype(np.uint8)
+    np.testing.assert_allclose(read(tinted), tinted @ [0.299, 0.587, 0.114], atol=0.51)
 
 
 @pytest.mark.parametrize("name", ["viridis", "jet"])
@@ -143,7 +176,7 @@ def test_a_radar_chip_drawn_in_a_colour_map_is_refused(name):
 
 
 def test_two_polarisations_are_not_taken_for_complex_parts():
-    with pytest.raises(BadInput, match="two bands"):
+    with pytest.raises(BadInput, match="2 bands"):
         read(np.dstack([CHIP, CHIP.T]))
 
 

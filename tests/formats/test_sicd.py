@@ -5,7 +5,8 @@ import pytest
 import sarkit.sicd
 
 from sarstream.errors import BadInput
-from sarstream.formats import decode
+from sarstream.formats import ChipReader, decode
+from sarstream.records import upload
 from tests import files
 
 SICD = files.sicd(files.with_phase(files.amplitude()))
@@ -15,9 +16,15 @@ def test_the_grid_gives_the_spacing():
     assert decode(SICD).spacing == (0.2, 0.21)
 
 
-def test_version_1_2_0_is_read():
-    data = SICD.replace(b"urn:SICD:1.3.0", b"urn:SICD:1.2.0")
-    np.testing.assert_array_equal(decode(data).pixels, files.amplitude())
+@pytest.mark.parametrize("version", [b"0.4.1", b"1.2.0", b"1.3.0"])
+def test_each_version_is_turned_so_that_shadows_fall_up(version):
+    data = SICD.replace(b"urn:SICD:1.3.0", b"urn:SICD:" + version)
+    np.testing.assert_array_equal(decode(data).pixels, files.turned(files.amplitude()))
+
+
+def test_a_model_that_learned_unturned_chips_gets_them_unturned():
+    chip = ChipReader(radar=True, turn=False).read(upload(SICD))
+    np.testing.assert_array_equal(chip.pixels, files.amplitude())
 
 
 @pytest.mark.parametrize("name", ["sicd_50x50", "sicd_French_xml"])
@@ -25,7 +32,7 @@ def test_real_files_give_the_magnitude_of_what_sarkit_reads(data, name):
     path = data / "sicd" / f"{name}.nitf"
     with path.open("rb") as file:
         expected = np.abs(sarkit.sicd.NitfReader(file).read_image())
-    np.testing.assert_allclose(decode(path.read_bytes()).pixels, expected, rtol=1e-6)
+    np.testing.assert_allclose(decode(path.read_bytes()).pixels, files.turned(expected), rtol=1e-6)
 
 
 @pytest.mark.parametrize("version", ["110", "120"])
@@ -46,6 +53,6 @@ def test_other_nitf_files_are_refused():
 
 
 def test_without_sarkit_the_refusal_names_the_extra(monkeypatch):
-    monkeypatch.setitem(sys.modules, "sarkit.sicd", None)
+    monkeypatch.setitem(sys.modules, "jbpy", None)
     with pytest.raises(BadInput, match=r"\.\[sicd\]"):
         decode(SICD)

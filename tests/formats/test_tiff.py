@@ -12,17 +12,6 @@ CHIP = files.amplitude()
 GREY = files.eight_bit(CHIP)
 
 
-def geotiff(steps, north=0, **keys):
-    codes = {"model": 1024, "projection": 3072, "units": 3076}
-    directory = [1, 1, 0, len(keys), *(n for k, v in keys.items() for n in (codes[k], 0, 1, v))]
-    tags = [
-        (33550, "d", 3, (*steps, 0)),
-        (33922, "d", 6, (0, 0, 0, 10, north, 0)),
-        (34735, "H", len(directory), directory),
-    ]
-    return files.tiff(CHIP, extratags=tags)
-
-
 def gdal(array, nodata=None, **roles):
     items = "".join(
         f'<Item name="{role.upper()}" sample="0" role="{role}">{text}</Item>'
@@ -41,29 +30,11 @@ def pages(*images):
     return files.written(write)
 
 
-@pytest.mark.parametrize(
-    ("data", "spacing"),
-    [
-        (geotiff((0.5, 0.25), model=1), (0.25, 0.5)),
-        (geotiff((1, 1), model=1, units=9002), (0.3048, 0.3048)),
-        (geotiff((2e-5, 1e-5), north=60, model=2), (1.1132, 1.1132)),
-        (geotiff((2, 2), north=8_399_738, model=1, projection=3857), (1, 1)),
-        (files.tiff(CHIP, extratags=[(34264, "d", 16, [3, 8, 0, 0, 4, -6] + [0] * 10)]), (10, 5)),
-        (geotiff((1, 1)), None),
-        (geotiff((0, 0), model=1), None),
-        (files.tiff(CHIP, resolution=(72, 72)), None),
-    ],
-    ids=["metres", "feet", "degrees", "mercator", "turned", "identity", "zero", "for print"],
-)
-def test_spacing_is_in_metres_where_the_file_states_it(data, spacing):
-    assert decode(data).spacing == (spacing and pytest.approx(spacing, rel=1e-3))
-
-
 @pytest.mark.parametrize(("dtype", "value"), [("u2", 4000), ("f4", -7.7), ("f4", "-3.40282e+38")])
 def test_the_stated_no_data_value_becomes_no_return(dtype, value):
     image = GREY.astype(dtype)
     image[:5] = value
-    pixels = decode(gdal(image, value)).pixels
+    pixels = decode(gdal(image, value), "amplitude").pixels
     assert not pixels[:5].any()
     np.testing.assert_array_equal(pixels[5:], GREY[5:])
 
@@ -93,6 +64,57 @@ def test_the_scale_that_the_band_states_is_used(data):
     np.testing.assert_allclose(pixels / pixels.max(), CHIP / CHIP.max(), rtol=2e-3)
 
 
+@pytest.mark.parametrize(
+    ("stated", "scale"),
+    [
+        *(
+            ({"names": [name]}, "intensity")
+            for name in ("Sigma0_VV", "Gamma0_HH", "beta0", "VV power")
+        ),
+        ({"names": ["Gamma0_VH_db"]}, "db"),
+        ({"names": ["Sigma0_VV"], "units": ["dB"]}, "db"),
+        ({"units": ["m2/m2"]}, "intensity"),
+        ({"tags": {"UNITS": "dB"}}, "db"),
+        ({"tags": {"DESCRIPTION": "Amplitude of a power plant"}}, None),
+        ({"names": ["power plant"]}, None),
+    ],
+    ids=str,
+)
+def test_units_and_band_names_state_a_scale_and_free_text_does_not(stated, scale):
+    assert decode(files.geotiff(GREY.astype("u2") // 4, **stated)).scale == scale
+
+
+def test_snap_states_the_scale_and_the_no_data_value():
+    image = CHIP**2
+    image[:5] = 77
+    chip = decode(files.snap(image, ("Intensity_VV", "intensity", 77)))
+    assert chip.scale == "intensity"
+    assert not chip.pixels[:5].any()
+    np.testing.assert_allclose(chip.pixels[5:], CHIP[5:], rtol=1e-6)
+
+
+@pytest.mark.parametrize("write", [files.geotiff, files.npy])
+def test_near_infrared_is_not_taken_for_alpha(write):
+    image = np.dstack([GREY, ~GREY, GREY // 2, GREY[::-1]])
+    image[:20, :, 3] = 0  # Water.
+    np.testing.assert_array_equal(decode(write(image), radar=False).pixels, image[..., :3])
+
+
+def test_complex_integers_with_a_predictor_are_read():
+    data = files.geotiff(files.with_phase(GREY), dtype="complex_int16", compress="lzw", predictor=2)
+    np.testing.assert_array_equal(decode(data).pixels, GREY)
+
+
+@pytest.mark.parametrize("compress", ["lerc", "deflate"])
+def test_tiles_that_a_sparse_file_leaves_out_are_no_data(compress):
+    image = CHIP.copy()
+    image[:16, :16] = -7
+    tiles = {"tiled": True, "blockxsize": 16, "blockysize": 16, "sparse_ok": True}
+    data = files.geotiff(image, compress=compress, nodata=-7, **tiles)
+    assert 0 in tifffile.TiffFile(io.BytesIO(data)).pages[0].databytecounts
+    np.testing.assert_array_equal(decode(data, "amplitude").pixels, image.clip(0))
+
+
 def test_a_lone_band_is_not_taken_for_alpha():
     data = files.tiff(GREY, extratags=[(65000, "H", 1, 2)]).replace(b"\xe8\xfd\3\0", b"R\1\3\0")
     assert tifffile.TiffFile(io.BytesIO(data)).pages[0].extrasamples
@@ -120,7 +142,8 @@ def test_one_bit_a_pixel_is_black_and_white(compression):
 @pytest.mark.parametrize(
     ("data", "cause"),
     [
-        (pages((GREY, {}), (GREY, {})), "several pages"),
+        (pages((GREY, {}), (GREY.T, {})), "several pages"),
+        (pages((GREY, {}), (~GREY, {})), "2 bands"),
         (files.tiff(np.dstack([GREY, GREY, ~GREY]), photometric=1, planarconfig=1), "3 bands"),
         (files.tiff(GREY, compression="jpeg2000"), "compression, JPEG2000"),
         (files.retagged(files.tiff(GREY, rowsperstrip=8), 257, 96), "missing"),

@@ -58,7 +58,7 @@ def _only_image(raster: Raster, radar: bool, stored: bool) -> Raster:
         values = values[..., :3]
     if count == 1 or colour.is_grey(values):
         return _taken(raster, 0)
-    if count == 2 and has_both_signs(values):
+    if count == 2 and (has_both_signs(values) if stored else _is_pairs(raster)):
         return _taken(_paired(raster), 0)
     if raster.is_colour and count >= 3 and values.dtype.kind != "c":
         if not radar:
@@ -78,7 +78,7 @@ def _only_image(raster: Raster, radar: bool, stored: bool) -> Raster:
 def _one_band(raster: Raster, band: str, db: bool) -> Raster:
     if not (band.isascii() and band.isdigit() and len(band) < 5):
         return _named(raster, band, db)
-    pairs = not db and _is_pairs(raster.values)
+    pairs = not db and _is_pairs(raster)
     if not 1 <= int(band) <= raster.values.shape[2] // (1 + pairs):
         raise BadInput(f"It has {_described(raster)}, so there is no band {band}. Count from 1.")
     return _taken(_paired(raster) if pairs else raster, [int(band) - 1])
@@ -102,7 +102,7 @@ def _all_bands(raster: Raster, bands: Sequence[str], db: bool) -> Raster:
         )
     if count == len(bands):
         return raster
-    if count == 2 * len(bands) and not db and _is_pairs(raster.values):
+    if count == 2 * len(bands) and not db and _is_pairs(raster):
         return _paired(raster)
     if len(bands) == 1 and colour.is_grey(raster.values):
         return _taken(raster, [0])
@@ -124,7 +124,7 @@ def _named(raster: Raster, wanted: str, db: bool) -> Raster:
     if not found and (parts := words(wanted)):
         found = [k for k, name in enumerate(names) if parts <= words(name)]
     taken = _taken(raster, found)
-    if len(found) == 2 and not db and _is_pairs(taken.values):
+    if len(found) == 2 and not db and _is_pairs(taken):
         return _paired(taken)
     if len(found) != 1:
         raise BadInput(
@@ -141,8 +141,11 @@ def _names(raster: Raster) -> tuple[str, ...]:
     return () if same or all(_NUMBERED.fullmatch(name) for name in names) else names
 
 
-def _is_pairs(values: Array) -> bool:
-    return values.shape[2] % 2 == 0 and has_both_signs(values)
+def _is_pairs(raster: Raster) -> bool:
+    """Tell whether the bands are I, Q, I, Q and so on. VV and VH are never one pair."""
+    named = [words(name) & POLARISATIONS for name in raster.names]
+    is_even = raster.values.shape[2] % 2 == 0
+    return is_even and named[::2] == named[1::2] and has_both_signs(raster.values)
 
 
 def _paired(raster: Raster) -> Raster:
@@ -181,7 +184,7 @@ def _gaps(raster: Raster) -> Array:
 
 def _described(raster: Raster) -> str:
     count, names = raster.values.shape[2], _names(raster)
-    if not names and _is_pairs(raster.values):
+    if not names and _is_pairs(raster):
         return f"{count // 2} band{'s' * (count > 2)} of I and Q"
     return f"{count} band{'s' * (count > 1)}" + (f" ({_listed(names)})" if names else "")
 

@@ -12,7 +12,10 @@ def items(document: str, count: int) -> list[dict[str, str]]:
     start, end = document.find(START), document.find(END)
     if not 0 <= start < end:
         return []
-    bands = ElementTree.fromstring(document[start:end] + END).findall("Spectral_Band_Info")
+    try:
+        bands = ElementTree.fromstring(document[start:end] + END).findall("Spectral_Band_Info")
+    except ElementTree.ParseError:
+        return []
     if len(bands) != count:  # A band that SNAP computes on demand may not have been written.
         bands = [band for band in bands if band.findtext("VIRTUAL_BAND") != "true"]
     if len(bands) != count:

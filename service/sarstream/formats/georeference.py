@@ -12,7 +12,7 @@ from sarstream.formats.spacing import parse_spacing
 
 PIXEL_SCALE, TIEPOINTS, TRANSFORMATION = 33550, 33922, 34264
 GEO_KEYS, GEO_DOUBLES = 34735, 34736
-MODEL_TYPE, USER_DEFINED = 1024, 32767
+MODEL_TYPE, LINEAR_UNIT, USER_DEFINED, METRE = 1024, 3076, 32767, 9001
 
 # Takes the x and the y of three points. Returns the metres from the first to each of the others.
 Ruler = Callable[[Sequence[float], Sequence[float]], Sequence[float]]
@@ -49,11 +49,11 @@ def _ruler(keys: tuple[int, ...], doubles: tuple[float, ...]) -> Ruler | None:
             return None
         system = pyproj.CRS(definition)
         earth, ellipsoid = system.geodetic_crs, system.get_geod()
-        unit = (earth or system).axis_info[0].unit_conversion_factor  # In radians or in metres.
-        if earth is None or ellipsoid is None:  # A local grid.
-            return lambda x, y: [unit * math.hypot(x[k] - x[0], y[k] - y[0]) for k in (1, 2)]
+        if earth is None or ellipsoid is None:
+            return _local_ruler(dict(zip(keys[4::4], keys[7::4], strict=False)))
+        unit = earth.axis_info[0].unit_conversion_factor  # In radians.
         to_earth = pyproj.Transformer.from_crs(system, earth, always_xy=True)
-    except pyproj.exceptions.ProjError:
+    except Exception:  # Keys that GDAL or PROJ cannot use state no spacing. The pixels are whole.
         return None
 
     def ruler(x: Sequence[float], y: Sequence[float]) -> Sequence[float]:
@@ -61,6 +61,15 @@ def _ruler(keys: tuple[int, ...], doubles: tuple[float, ...]) -> Ruler | None:
         return [ellipsoid.inv(east[0], north[0], east[k], north[k])[2] for k in (1, 2)]
 
     return ruler
+
+
+def _local_ruler(keys: dict[int, int]) -> Ruler:
+    """Return a ruler for a flat grid that is not tied to the Earth. GDAL may drop its unit."""
+    import pyproj
+
+    units = pyproj.get_units_map("EPSG", "linear").values()
+    unit = next(u.conv_factor for u in units if int(u.code) == keys.get(LINEAR_UNIT, METRE))
+    return lambda x, y: [unit * math.hypot(x[k] - x[0], y[k] - y[0]) for k in (1, 2)]
 
 
 def _definition(keys: tuple[int, ...], doubles: tuple[float, ...]) -> str | None:

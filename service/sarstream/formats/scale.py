@@ -55,7 +55,7 @@ def _advice(values: Array, low: float, high: float) -> str:
         )
     if _may_be_decibels(values, low, high):
         advice.append("If they are decibels, state the scale db (?scale= or --scale).")
-    else:
+    elif not advice:
         advice.append("If they were stretched, undo that.")
     if low >= 0 or _has_slight_negatives(values):
         advice.append("If they are amplitude or intensity, state that scale.")
@@ -75,16 +75,10 @@ def _has_slight_negatives(values: Array) -> bool:
 
 def _check_speckle(values: Array, low: float, high: float) -> None:
     """Refuse the single-look speckle of intensity or decibels. A smooth image tells nothing."""
-    step = max(1, values.size // ENOUGH_PAIRS)
-    a, b = values[LAG::step], values[:-LAG:step]
-    steep, pairs = a > 3 * b, a.size
-    if low <= 0:
-        measured = np.minimum(a, b) > 0
-        steep, pairs = steep & measured, int(np.count_nonzero(measured))
-    if pairs < FEWEST_PAIRS:
+    if (rough := _roughness(values, low)) is None:
         return
-    rough = 2 * np.count_nonzero(steep) / pairs
-    if rough > TOO_ROUGH:
+    # Rows of containers or buildings are rough in one direction, and speckle is in both.
+    if rough > TOO_ROUGH and (_roughness(values.T, low) or rough) > TOO_ROUGH:
         raise BadInput(
             f"The speckle is rough for amplitude, so this may be intensity. {STATE_THE_SCALE}"
         )
@@ -92,6 +86,17 @@ def _check_speckle(values: Array, low: float, high: float) -> None:
         raise BadInput(
             f"The pixels are spread like decibels, not like amplitude. {STATE_THE_SCALE}"
         )
+
+
+def _roughness(values: Array, low: float) -> float | None:
+    """Return how often pixels of a column differ more than threefold, if there are enough."""
+    step = max(1, values.size // ENOUGH_PAIRS)
+    a, b = values[LAG::step], values[:-LAG:step]
+    steep, pairs = a > 3 * b, a.size
+    if low <= 0:
+        measured = np.minimum(a, b) > 0
+        steep, pairs = steep & measured, int(np.count_nonzero(measured))
+    return 2 * int(np.count_nonzero(steep)) / pairs if pairs >= FEWEST_PAIRS else None
 
 
 def _looks_like_decibels(values: Array) -> bool:

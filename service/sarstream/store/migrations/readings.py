@@ -5,6 +5,7 @@ Migration 0002 calls this, so it names the columns of that schema and not those 
 
 import io
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -50,8 +51,7 @@ class _Reading(NamedTuple):
     is_deep: bool = False  # Whether it has over 8 bits.
     is_from_text: bool = False  # Whether `assumed` came from free text, such as "power plant".
     is_corrected: bool = False  # Whether its file shows that 0.1.0 read it wrongly.
-    band: str | None = None
-    spacing: list[float] | None = None
+    changes: dict[str, Any] | None = None  # Its band and spacing. None for a plain picture.
 
 
 def keep_readings(connection: Connection) -> None:
@@ -60,25 +60,11 @@ def keep_readings(connection: Connection) -> None:
     if preset not in _RADAR_PRESETS:  # Nothing was guessed.
         return
     s = _samples.c
-    head = func.substr(_files.c.data, 1, _HEAD_BYTES, type_=LargeBinary)
-    listing = select(s.id, s.scale, head).join_from(_samples, _files, s.id == _files.c.sample)
-    readings: dict[int, _Reading] = {}
-    pictures: set[Scale | None] = set()
-    others = []
-    with connection.execute(listing.execution_options(yield_per=1000)) as rows:
-        for id, scale, start in rows:
-            if scale is None and _is_plain_picture(start):
-                pictures.add("amplitude")
-            else:
-                others.append((id, scale))
-    for id, scale in sorted(others):
-        data = connection.scalar(select(_files.c.data).where(_files.c.sample == id))
-        with suppress(Exception):  # The learner reports a damaged file, as it did before.
-            readings[id] = _reading(data, scale)
-
-    sent = next((r.stated for r in readings.values() if r.stated in ("intensity", "db")), None)
+    readings = dict(_readings(connection))
+    stated = [reading.stated for _, reading in sorted(readings.items())]
+    sent = next((scale for scale in stated if scale in ("intensity", "db")), None)
     unstated = [r for r in readings.values() if r.assumed]
-    assumed = pictures | {r.assumed for r in unstated}
+    assumed = {r.assumed for r in unstated}
     is_needed = any(
         r.is_asked or r.assumed != "amplitude" or (sent and r.is_deep) for r in unstated
     )
@@ -89,12 +75,11 @@ def keep_readings(connection: Connection) -> None:
             update(_state).values(overrides=overrides | {"input": {"scale": common}})
         )
 
+    connection.execute(update(_samples).where(s.scale.is_not(None)).values(read_as=s.scale))
     for id, reading in readings.items():
-        fields: dict[str, Any] = {
-            "read_as": reading.stated,
-            "band": reading.band,
-            "spacing": reading.spacing,
-        }
+        if reading.changes is None:
+            continue
+        fields = reading.changes | {"read_as": reading.stated}
         if reading.assumed in ("intensity", "db") or (reading.is_asked and not common):
             fields["scale"] = reading.assumed
         connection.execute(update(_samples).where(s.id == id), fields)
@@ -104,8 +89,25 @@ def keep_readings(connection: Connection) -> None:
     connection.execute(update(_state).values(sent_scale=sent, spacing=connection.scalar(oldest)))
 
 
+def _readings(connection: Connection) -> Iterator[tuple[int, _Reading]]:
+    s, f = _samples.c, _files.c
+    head = func.substr(f.data, 1, _HEAD_BYTES, type_=LargeBinary)
+    listing = select(s.id, s.scale, head).join_from(_samples, _files, s.id == f.sample)
+    others = []
+    with connection.execute(listing.execution_options(yield_per=1000)) as rows:
+        for id, scale, start in rows:
+            if _is_plain_picture(start or b""):
+                yield id, _Reading(scale, None if scale else "amplitude")
+            else:
+                others.append((id, scale))
+    for id, scale in others:
+        data = connection.scalar(select(f.data).where(f.sample == id))
+        with suppress(Exception):  # The learner reports a damaged file, as it did before.
+            yield id, _reading(data, scale)
+
+
 def _is_plain_picture(head: bytes) -> bool:
-    """Tell from a file's start that it is 8-bit amplitude in both releases."""
+    """Tell from a file's start that it has 8 bits, one band and no tags."""
     if head.startswith(b"\xff\xd8\xff"):
         return bool(_EIGHT_BIT_JPEG.search(head))
     return head.startswith(b"\x89PNG") and head[24:26] == b"\x08\x00"  # Grey.
@@ -118,7 +120,7 @@ def _reading(data: bytes, sent: Scale | None) -> _Reading:
     except BadInput:  # 0.1.0 took any three or four bands for colours.
         band = BRIGHTNESS
         plain = reader.decode(data, "amplitude", band, stored=True)
-    known = _Reading(band=band, spacing=plain.spacing and list(plain.spacing))
+    known = _Reading(changes={"band": band, "spacing": plain.spacing})
     kind = getattr(identify(data), "name", None)
     if plain.scale is None:  # The format fixes it.
         return known._replace(is_corrected=kind == "SICD")
