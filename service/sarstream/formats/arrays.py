@@ -1,6 +1,5 @@
 """Arrays of pixels, whether they come from Python, JSON, a tensor or a .npy file."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -31,16 +30,17 @@ def as_image(
         values = shapes.bands_last(values[0] if stack else values, bands, stack=False)
     elif not stored:
         shapes.check_not_flattened(values.shape, bands)
-    rows, columns, *channels = values.shape
-    check_size(rows, columns, radar, values.itemsize * math.prod(channels))
+    rows, columns = values.shape[:2]
+    count = values.shape[2] if values.ndim == 3 else 1
+    check_size(rows, columns, radar, values.itemsize * count)
     if names and values.ndim == 2 and words(" ".join(names)) & POLARISATIONS:
         return Raster(np.dstack([values[name] for name in names]), is_colour=False, names=names)
     if names:
         with np.errstate(all="ignore"):
             values = values[names[0]] + 1j * values[names[1]]
-    if values is raster.values and not channels:
+    if values is raster.values and count == 1:
         return raster
-    is_colour = math.prod(channels) <= 4 and (not radar or values.dtype == np.uint8)
+    is_colour = count <= 4 and (not radar or values.dtype == np.uint8)
     return replace(raster, values=values, is_colour=is_colour)
 
 

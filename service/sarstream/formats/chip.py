@@ -4,8 +4,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import get_args
 
-import numpy as np
-
 from sarstream.errors import BadInput, SarstreamError
 from sarstream.formats import arrays
 from sarstream.formats.bands import select
@@ -119,12 +117,13 @@ class ChipReader:
         if raster.is_array:
             raster = arrays.as_image(raster, bands, band, radar=radar, stored=stored)
         db = scale == "db" or (scale is None and "db" in raster.scales)
-        raster = select(thinned(raster), bands, band, radar=radar, db=db, stored=stored)
+        raster = raster if radar else thinned(raster)
+        raster = select(raster, bands, band, radar=radar, db=db, stored=stored)
         if raster.is_amplitude or raster.values.dtype.kind == "c":
             stated: Scale | None = None
             scale = "amplitude"
         else:
-            stated = scale or _tagged_scale(raster)
+            stated = scale or (_tagged_scale(raster) if raster.scales else None)
             scale = stated or self.scale or self._default_scale(raster, stored)
         pixels = to_pixels(raster, scale, radar=radar, checked=not stored)
         if raster.shadows_down and self.turn:
@@ -134,7 +133,8 @@ class ChipReader:
 
     def _default_scale(self, raster: Raster, stored: bool) -> Scale | None:
         """Return amplitude, or None for amplitude that the pixels must not contradict."""
-        if stored or not self.radar or raster.values.dtype in (np.uint8, np.bool_):
+        # "B" is uint8, and "?" is bool.
+        if stored or not self.radar or raster.values.dtype.char in "B?":
             return "amplitude"
         if raster.needs_scale:
             raise BadInput(
@@ -164,4 +164,4 @@ def _tagged_scale(raster: Raster) -> Scale | None:
     if len(set(raster.scales)) > 1:
         stated = ", ".join(scale or "none" for scale in raster.scales)
         raise BadInput(f"Its bands state different scales ({stated}). Save them in one scale.")
-    return raster.scales[0] if raster.scales else None
+    return raster.scales[0]

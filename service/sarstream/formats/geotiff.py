@@ -26,7 +26,7 @@ SPELLINGS: dict[Scale, str] = {
 def band_items(page: TiffPage) -> Items:
     """Return what the tags say about each band, or an empty list if there are no such tags."""
     tag, count = page.tags.valueof, page.samplesperpixel
-    snap = dimap.items(str(tag(dimap.TAG, "")), count)
+    snap = dimap.items(str(tag(dimap.TAG)), count) if dimap.TAG in page.tags else []
     metadata, no_data = tag(GDAL_METADATA), tag(GDAL_NODATA)
     if not (metadata or no_data):
         return snap

@@ -27,9 +27,9 @@ class Header(NamedTuple):
 
 def read(data: bytes, radar: bool) -> Raster:
     header = _header(data)
-    if len(header.shape) == 2 and len(data) < header.end:  # Too large is the better cause.
+    if len(data) < header.end and len(header.shape) == 2:  # Too large is the better cause.
         check_size(header.shape[0], header.shape[1], radar, header.dtype.itemsize)
-    return Raster(as_array(data), is_array=True)
+    return Raster(_view(data, header), is_array=True)
 
 
 def count_pixels(data: bytes) -> int:
@@ -38,7 +38,11 @@ def count_pixels(data: bytes) -> int:
 
 def as_array(data: bytes) -> Array:
     """Return a read-only view of the array in a .npy file."""
-    shape, dtype, fortran, start, end = _header(data)
+    return _view(data, _header(data))
+
+
+def _view(data: bytes, header: Header) -> Array:
+    shape, dtype, fortran, start, end = header
     check_length(data, end)
     if data.startswith(MAGIC, end):
         raise BadInput("The .npy file holds several arrays in a row. Save them as one stack.")

@@ -26,7 +26,7 @@ def to_pixels(raster: Raster, scale: Scale | None, *, radar: bool, checked: bool
     values, missing = raster.values, raster.missing
     if values.dtype.kind == "b":
         values = (values != 0) * np.uint8(255)
-    if values.dtype == np.uint8 and missing is None and scale == "amplitude":
+    if scale == "amplitude" and missing is None and values.dtype.type is np.uint8:
         return _shrink(values)
     with np.errstate(all="ignore"):
         if values.dtype.kind == "c":
@@ -68,7 +68,9 @@ def _filled(
 ) -> tuple[Array, float, float]:
     """Return floats with no gaps, and their extremes."""
     wide = values.dtype.kind == "f" and values.itemsize > 4
-    values = np.require(values, np.float64 if wide else np.float32, ("C", "A"))
+    values = np.ascontiguousarray(values, np.float64 if wide else np.float32)
+    if not values.flags.aligned:
+        values = values.copy()
     low, high = float(values.min()), float(values.max())
     if (missing := nodata.find(values, low, high, scale, marked)) is not None:
         if checked:

@@ -47,9 +47,9 @@ def bands_last(values: Array, bands: Sequence[str], *, stack: bool) -> Array:
 
 def check_not_flattened(shape: Shape, bands: Sequence[str]) -> None:
     """Refuse a table that holds one chip in each row, as scikit-learn keeps images."""
-    if len(shape) == 2 and min(shape) > 0:
-        length, aspect = max(shape), _aspect(*shape)
-        if aspect > 20 or (aspect > 4 and length >= 400 and math.isqrt(length) ** 2 == length):
+    if len(shape) == 2 and max(shape) > 4 * min(shape) > 0:
+        length = max(shape)
+        if _aspect(*shape) > 20 or (length >= 400 and math.isqrt(length) ** 2 == length):
             raise _refusal(shape, "is a strip, or a table of flattened chips", bands)
 
 
