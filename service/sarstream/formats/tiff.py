@@ -37,8 +37,6 @@ def read(data: bytes, radar: bool) -> Raster:
             values = np.dstack([values, *(_values(other, data, radar) for other in others)])
             items = items and [band | {"description": ""} for band in items] * (1 + len(others))
         missing = geotiff.no_data_mask(values, items)
-        if page.photometric not in GREYS and missing is not None:
-            missing = missing.min(axis=2, keepdims=True)  # In pure red, the other two are zero.
         if mask is not None:
             missing = nodata.either(missing, _values(mask, data, radar)[..., :1] == 0)
         count = values.shape[2]
@@ -48,8 +46,9 @@ def read(data: bytes, radar: bool) -> Raster:
             missing = nodata.either(marked, nodata.transparent(values[..., -1:]))
             values, items = values[..., :-1], items[:-1]
         coloured = _colours(values, page)
-        if coloured.shape != values.shape:
+        if coloured.shape != values.shape:  # A palette or inks became RGB.
             items = items[:1] * coloured.shape[2]
+            missing = None if missing is None else missing.min(axis=2, keepdims=True)
         values = geotiff.unpacked(coloured, items)
         if page.photometric in GREYS:
             is_colour = not radar and not others and values.shape[2] <= 4
@@ -85,11 +84,10 @@ def _pages(file: TiffFile) -> tuple[list[TiffPage], TiffPage | None]:
         raise ValueError("it has no image")
     whole = [page for page in pages if not page.is_reduced] or pages[:1]
     images = [page for page in whole if not page.is_mask]
-    kinds = {(page.shaped, page.dtype, page.photometric) for page in images}
-    are_bands = len(kinds) == 1 and len(images) <= MAX_BANDS and images[0].ndim == 2
-    if not (len(images) == 1 or (are_bands and images[0].photometric in GREYS)) or (
-        images[0].imagedepth != 1
-    ):
+    kinds = {(page.shape, page.dtype, page.photometric) for page in images}
+    are_planes = all(page.ndim == 2 and page.photometric in GREYS for page in images)
+    are_bands = are_planes and len(kinds) == 1 and len(images) <= MAX_BANDS
+    if not (are_bands or (len(images) == 1 and images[0].imagedepth == 1)):
         raise BadInput(
             "The TIFF file holds several pages. Save one chip a file, or a stack as .npy."
         )

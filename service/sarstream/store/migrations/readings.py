@@ -13,7 +13,7 @@ import numpy as np
 from sqlalchemy import JSON, Connection, LargeBinary, column, delete, func, select, table, update
 
 from sarstream.errors import BadInput
-from sarstream.formats import Array, ChipReader, identify
+from sarstream.formats import Array, ChipReader, decode, identify
 from sarstream.formats.bands import BRIGHTNESS
 from sarstream.records import Scale
 
@@ -40,7 +40,7 @@ _DESCRIPTION = re.compile(r'<Item name="description"[^<>]{0,128}>([^<]{0,128})</
 _DESCRIBED: dict[Scale, set[str]] = {
     "db": {"db", "decibel", "decibels"},
     "amplitude": {"amplitude", "magnitude"},
-    "intensity": {"intensity", "power"},
+    "intensity": {"intensity"},
 }
 
 
@@ -49,8 +49,7 @@ class _Reading(NamedTuple):
     assumed: Scale | None = None  # By 0.1.0, if nothing states or fixes the scale.
     is_asked: bool = False  # Whether the same file would now be refused for want of a scale.
     is_deep: bool = False  # Whether it has over 8 bits.
-    is_from_text: bool = False  # Whether `assumed` came from free text, such as "power plant".
-    is_corrected: bool = False  # Whether its file shows that 0.1.0 read it wrongly.
+    is_corrected: bool = False  # Whether its format or tags may overrule what 0.1.0 read.
     changes: dict[str, Any] | None = None  # Its band and spacing. None for a plain picture.
 
 
@@ -68,8 +67,7 @@ def keep_readings(connection: Connection) -> None:
     is_needed = any(
         r.is_asked or r.assumed != "amplitude" or (sent and r.is_deep) for r in unstated
     )
-    is_doubtful = any(r.is_from_text and r.assumed == "intensity" for r in unstated)
-    common = assumed.pop() if is_needed and len(assumed) == 1 and not is_doubtful else None
+    common = assumed.pop() if is_needed and len(assumed) == 1 else None
     if common:
         connection.execute(
             update(_state).values(overrides=overrides | {"input": {"scale": common}})
@@ -120,34 +118,39 @@ def _reading(data: bytes, sent: Scale | None) -> _Reading:
     except BadInput:  # 0.1.0 took any three or four bands for colours.
         band = BRIGHTNESS
         plain = reader.decode(data, "amplitude", band, stored=True)
-    known = _Reading(changes={"band": band, "spacing": plain.spacing})
+    changes: dict[str, Any] = {"band": band, "spacing": plain.spacing}
     kind = getattr(identify(data), "name", None)
     if plain.scale is None:  # The format fixes it.
-        return known._replace(is_corrected=kind == "SICD")
+        return _Reading(is_corrected=kind == "SICD", changes=changes)
     if sent:
-        return known._replace(stated=sent)
+        return _Reading(sent, changes=changes)
     if kind == "TIFF" and (tagged := reader.decode(data, None, band, stored=True).scale):
-        return known._replace(stated=tagged, is_corrected=True)
+        return _Reading(tagged, is_corrected=True, changes=changes)
+    words = _description(data) if kind == "TIFF" else set()
+    described = next((scale for scale, spellings in _DESCRIBED.items() if words & spellings), None)
+    if described is None and "power" in words:
+        # It may be a power plant. Keep the reading, and ask about the chips that follow.
+        return _Reading("intensity", changes=changes | {"scale": "intensity"})
     is_deep = plain.pixels.dtype != np.uint8
-    described = _described_scale(data) if kind == "TIFF" else None
-    try:
-        reader.decode(data, None, band)
-    except BadInput:
-        known = known._replace(is_asked=is_deep)
     guessed: Scale = "intensity" if is_deep and _is_rough(plain.pixels) else "amplitude"
-    return known._replace(
-        assumed=described or guessed, is_deep=is_deep, is_from_text=described is not None
-    )
+    is_asked = not _is_taken(data, None, band) and _is_taken(data, "amplitude", band)
+    return _Reading(None, described or guessed, is_asked, is_deep, changes=changes)
 
 
-def _described_scale(data: bytes) -> Scale | None:
-    """Return the scale that 0.1.0 found in a GeoTIFF's description, even if that was free text."""
+def _is_taken(data: bytes, scale: Scale | None, band: str | None) -> bool:
+    with suppress(BadInput):
+        decode(data, scale, band=band)
+        return True
+    return False
+
+
+def _description(data: bytes) -> set[str]:
+    """Return the words of a GeoTIFF's description, in which 0.1.0 looked for a scale."""
     from tifffile import TiffFile
 
     with TiffFile(io.BytesIO(data)) as file:
         found = _DESCRIPTION.search(str(file.pages.first.tags.valueof("GDAL_METADATA", "")))
-    words = set(re.split("[^a-z]+", found[1].lower() if found else ""))
-    return next((scale for scale, spellings in _DESCRIBED.items() if words & spellings), None)
+    return set(re.split("[^a-z]+", found[1].lower() if found else ""))
 
 
 def _is_rough(values: Array) -> bool:
