@@ -20,6 +20,14 @@ groups:
         expr: sarstream_unreadable_version > 0
         for: 2m
         annotations: {summary: "A replica cannot read the version to serve. GET /model says why."}
+      - alert: VersionHeldBack
+        expr: max(sarstream_held_back_version) > 0
+        for: 30s
+        annotations: {summary: "The latest version does worse on the check set. GET /model says how."}
+      - alert: SourceDisagrees
+        expr: max by (source) (sarstream_source_disagreement) > 0.3
+        for: 30s
+        annotations: {summary: "Over 30% of one source's recent labels differ from the model's."}
       - alert: AccuracyLow
         expr: max(sarstream_accuracy) < 0.9
         for: 15m

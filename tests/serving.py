@@ -18,6 +18,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from sarstream.evaluation.simulator import simulate
 from sarstream.formats import to_npy
+from sarstream.runtime.model import Model
 
 SARSTREAM = [sys.executable, "-m", "sarstream"]
 
@@ -111,11 +112,25 @@ class Server:
     def emptied(self):
         """Leave no samples, no model and no pin."""
         self.http.delete("/model/pin")
-        self.http.delete("/samples?since=1970-01-01&wait=true").raise_for_status()
+        self.http.delete("/trash")
+        self.http.delete(
+            "/samples?since=1970-01-01&role=any&erase=true&wait=true"
+        ).raise_for_status()
         return self
 
     def model(self):
         return self.http.get("/model").raise_for_status().json()
+
+    def history(self, **params):
+        return self.http.get("/history", params=params).raise_for_status().json()["operations"]
+
+    def undo(self, answer):
+        """Undo the operation of an earlier request, and wait for the model."""
+        path = f"/history/{answer.headers['Sarstream-Operation']}/undo?wait=true"
+        return self.http.post(path).raise_for_status()
+
+    def download(self, version):
+        return Model.from_bytes(self.http.get(f"/versions/{version}/file").content)
 
     def settled(self):
         return until(lambda: (model := self.model())["pending"] == 0 and model)

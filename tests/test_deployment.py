@@ -39,7 +39,39 @@ def test_promtool_accepts_the_configuration_and_its_rules():
     assert "SUCCESS" in output(
         promtool, "check", "config", "--syntax-only", ROOT / "deploy/prometheus.yml"
     )
-    assert "7 rules found" in output(promtool, "check", "rules", ROOT / "deploy/alerts.yml")
+    assert "SUCCESS" in output(promtool, "check", "rules", ROOT / "deploy/alerts.yml")
+
+
+def test_a_bad_feed_raises_an_alert_within_two_minutes(tmp_path):
+    pairs = chips(25)
+    with serve(tmp_path / "store") as server:
+        server.learn(pairs[::2])
+        server.learn([(data, pairs[0][1]) for data, _ in pairs[1::2]], source="bad")
+        share = server.metrics()["sarstream_source_disagreement", "bad"]
+    series = {
+        'source_disagreement{source="bad"}': share,
+        'source_disagreement{source="good"}': 0.05,
+        "held_back_version": 7,
+    }
+    rules = yaml.safe_load((ROOT / "deploy/alerts.yml").read_text())["groups"][0]["rules"]
+    notes = {rule["alert"]: rule["annotations"] for rule in rules}
+    test = {
+        "interval": "1m",  # Prometheus's default. The feed turns bad just after the first scrape.
+        "input_series": [
+            {"series": f"sarstream_{s}", "values": f"0 {v}x5"} for s, v in series.items()
+        ],
+        "alert_rule_test": [
+            {
+                "eval_time": "2m",
+                "alertname": name,
+                "exp_alerts": [{"exp_labels": labels, "exp_annotations": notes[name]}],
+            }
+            for name, labels in (("SourceDisagrees", {"source": "bad"}), ("VersionHeldBack", {}))
+        ],
+    }
+    plan = {"rule_files": [str(ROOT / "deploy/alerts.yml")], "tests": [test]}
+    (tmp_path / "test.yml").write_text(yaml.safe_dump(plan))
+    assert "SUCCESS" in output(program("promtool"), "test", "rules", tmp_path / "test.yml")
 
 
 @pytest.fixture

@@ -1,11 +1,12 @@
 """A client for the service. Failures are the exceptions in `sarstream.errors`."""
 
 import base64
+import json
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
-from typing import Any, Self, TypedDict, Unpack, cast
+from typing import Any, Literal, Self, TypedDict, Unpack, cast
 
 import httpx
 import tenacity
@@ -15,12 +16,16 @@ from sarstream.formats import Array, as_file, as_list
 from sarstream.records import (
     Added,
     Classified,
+    Operation,
+    OperationKind,
     Role,
     Sample,
     SampleFile,
+    SampleWithHistory,
     Scale,
     Status,
     Suspect,
+    Undone,
     Upload,
     Version,
 )
@@ -29,13 +34,14 @@ from sarstream.text import printable
 DEFAULT_URL = "http://127.0.0.1:8000"
 ERRORS = {error.status: error for error in SarstreamError.__subclasses__()}
 LONGEST_PAUSE = 30.0
+_FULL_PAGES = {"limit": 1000}
 
 # A file's path, its bytes, an array of pixels, or a pair of a name and bytes or an array.
 ChipToSend = str | Path | bytes | Array | tuple[str, bytes | Array]
 
 
 class AddResult(Added):
-    late: bool  # True if `wait` ran out, so the chips are stored but not learned yet.
+    late: bool  # True if the chips are stored, but not in use yet despite `wait`.
 
 
 class Conditions(TypedDict, total=False):
@@ -43,6 +49,11 @@ class Conditions(TypedDict, total=False):
     source: str
     since: datetime
     until: datetime
+    name: str
+    sha256: str
+    meta: Mapping[str, str]
+    predicted: str
+    role: Role | Literal["any"]
 
 
 class Client:
@@ -113,26 +124,29 @@ class Client:
         *,
         source: str | None = None,
         scale: Scale | None = None,
+        band: str | int | None = None,
+        meta: Mapping[str, str] | None = None,
+        role: Role = "train",
         wait: bool = False,
     ) -> AddResult:
         """Store labelled chips. If one is refused, none is stored.
 
         A chip is a path, a file's bytes, a (name, bytes) pair or an array (H, W). `labels` is one
         label for all, or one for each. A Phoenix file without a label takes its header's.
-        With `wait`, this returns once a model has learned the chips.
+        With `wait`, this returns once a model has learned the chips. The role "check" holds them
+        out to score each version, and the role "pool" takes no labels.
         """
-        query = _given(source=source, scale=scale, wait=wait)
+        query = _query(source=source, scale=scale, band=band, meta=meta, wait=wait)
         form = {"label": [labels] if isinstance(labels, str) else list(map(str, labels))}
-        answer = self._request("POST", "/samples", query, files=_files(chips), data=form)
-        return cast(AddResult, answer.json() | {"late": answer.status_code == 202})
+        return self._add(role, query, files=_files(chips), data=form)
 
     def add_uploads(
         self, uploads: Sequence[Upload], *, role: Role = "train", wait: bool = False
     ) -> AddResult:
         """Like `add`, for chips that each have their own label, source, scale and metadata."""
-        query = {"wait": wait} | ({} if role == "train" else {"role": role})
-        answer = self._request("POST", "/samples", query, json=_json_chips(uploads))
-        return cast(AddResult, answer.json() | {"late": answer.status_code == 202})
+        files = [("files", ("chip", as_file(chip["data"]))) for chip in uploads]
+        details = [json.dumps(_given(**{**chip, "data": None})) for chip in uploads]
+        return self._add(role, {"wait": wait}, files=files, data={"details": details})
 
     def classify(
         self,
@@ -159,7 +173,7 @@ class Client:
         return cast(Status, self._request("PUT", "/model/pin", json={"version": version}).json())
 
     def unpin(self) -> Status:
-        """Serve the latest version again."""
+        """Serve the latest version again, unless it is held back."""
         return cast(Status, self._request("DELETE", "/model/pin").json())
 
     def rebuild(
@@ -177,7 +191,7 @@ class Client:
 
     def versions(self, *, kept: bool = False) -> Iterator[Version]:
         """Yield the versions, newest first."""
-        return self._pages("/versions", "versions", {"kept": kept})
+        return self._pages("/versions", "versions", {"kept": kept, **_FULL_PAGES})
 
     def download(self, version: int | None = None) -> bytes:
         """Return a version, or the serving one, as a file for `Model.from_bytes`."""
@@ -187,23 +201,23 @@ class Client:
 
     def samples(self, **conditions: Unpack[Conditions]) -> Iterator[Sample]:
         """Yield the samples that meet every condition, oldest first."""
-        return self._pages("/samples", "samples", conditions)
+        return self._pages("/samples", "samples", {**conditions, **_FULL_PAGES})
 
     def suspects(self) -> Iterator[Suspect]:
         """Yield the samples whose labels look wrong, the most suspect first."""
-        return self._pages("/samples/suspects", "samples", {})
+        return self._pages("/samples/suspects", "samples", _FULL_PAGES)
 
-    def sample(self, id: int) -> Sample:
-        """Return one sample's record."""
-        return cast(Sample, self._request("GET", f"/samples/{id}").json())
+    def sample(self, id: int) -> SampleWithHistory:
+        """Return one sample's record, with what was done to it."""
+        return cast(SampleWithHistory, self._request("GET", f"/samples/{id}").json())
 
     def sample_file(self, id: int) -> bytes:
         """Return the bytes that were sent for a sample."""
         return self._request("GET", f"/samples/{id}/file").content
 
     def sample_files(self) -> Iterator[SampleFile]:
-        """Yield every sample's record, with the bytes that were sent as `data`."""
-        for file in self._pages("/samples/files", "samples", {}):
+        """Yield the record of every sample in any role, with the bytes that were sent as `data`."""
+        for file in self._pages("/samples/files", "samples", {"role": "any"}):
             yield file | {"data": base64.b64decode(file["data"])}
 
     def sample_image(self, id: int) -> bytes:
@@ -215,29 +229,50 @@ class Client:
         answer = self._request("PATCH", f"/samples/{id}", {"wait": wait}, json={"label": to})
         return cast(Sample, answer.json())
 
-    def delete(self, id: int, *, wait: bool = False) -> Sample:
-        """Delete one sample, and return what it was."""
-        answer = self._request("DELETE", f"/samples/{id}", {"wait": wait}, repeatable=False)
+    def delete(self, id: int, *, erase: bool = False, wait: bool = False) -> Sample:
+        """Move one sample to the trash, or `erase` it at once, and return what it was."""
+        query = {"erase": erase, "wait": wait}
+        answer = self._request("DELETE", f"/samples/{id}", query, repeatable=False)
         return cast(Sample, answer.json())
 
     def relabel_matching(
         self, to: str, *, wait: bool = False, **conditions: Unpack[Conditions]
     ) -> int:
         """Relabel the samples that meet every condition, and return their number."""
-        query, body = {**conditions, "wait": wait}, {"label": to}
+        query, body = _edit_query(conditions, wait=wait), {"label": to}
         return int(
             self._request("PATCH", "/samples", query, json=body, repeatable=False).json()["changed"]
         )
 
-    def delete_matching(self, *, wait: bool = False, **conditions: Unpack[Conditions]) -> int:
+    def delete_matching(
+        self, *, erase: bool = False, wait: bool = False, **conditions: Unpack[Conditions]
+    ) -> int:
         """Delete the samples that meet every condition, and return their number."""
-        query = {**conditions, "wait": wait}
+        query = _edit_query(conditions, erase=erase, wait=wait)
         return int(self._request("DELETE", "/samples", query, repeatable=False).json()["changed"])
+
+    def history(self, kind: OperationKind | None = None) -> Iterator[Operation]:
+        """Yield what each request did, newest first."""
+        return self._pages("/history", "operations", {"kind": kind, **_FULL_PAGES})
+
+    def undo(self, operation: int, *, wait: bool = False) -> Undone:
+        """Reverse an operation. Samples that have changed since are left alone, as `skipped`."""
+        path = f"/history/{operation}/undo"
+        return cast(Undone, self._request("POST", path, {"wait": wait}, repeatable=False).json())
+
+    def empty_trash(self) -> int:
+        """Erase all the samples that were deleted, and return their number."""
+        return int(self._request("DELETE", "/trash", repeatable=False).json()["changed"])
+
+    def _add(self, role: Role, query: dict[str, Any], **body: Any) -> AddResult:
+        path, query = ("/pool", query) if role == "pool" else ("/samples", query | {"role": role})
+        answer = self._request("POST", path, query, **body)
+        return cast(AddResult, answer.json() | {"late": answer.status_code == 202})
 
     def _pages(self, path: str, field: str, query: Mapping[str, Any]) -> Iterator[Any]:
         cursor = None
         while True:
-            page = self._request("GET", path, _given(**query, limit=1000, cursor=cursor)).json()
+            page = self._request("GET", path, _query(**query, cursor=cursor)).json()
             yield from page[field]
             if (cursor := page["next"]) is None:
                 return
@@ -275,16 +310,20 @@ def _given(**options: Any) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
 
 
+def _query(meta: Mapping[str, str] | None = None, **options: Any) -> dict[str, Any]:
+    return _given(**options) | {f"meta.{key}": value for key, value in (meta or {}).items()}
+
+
+def _edit_query(conditions: Mapping[str, Any], **options: Any) -> dict[str, Any]:
+    """Refuse a condition without a value, since leaving it out would change more samples."""
+    for name, value in conditions.items():
+        if value is None or value == {}:
+            raise BadInput(f"The condition `{name}` is {value}. Give it a value, or leave it out.")
+    return _query(**conditions, **options)
+
+
 def _files(chips: Iterable[ChipToSend]) -> list[tuple[str, tuple[str, bytes]]]:
     return [("files", _named(chip, position)) for position, chip in enumerate(as_list(chips))]
-
-
-def _json_chips(uploads: Sequence[Upload]) -> dict[str, Any]:
-    chips = [
-        _given(**{**chip, "data": base64.b64encode(as_file(chip["data"])).decode()})
-        for chip in uploads
-    ]
-    return {"chips": chips}
 
 
 def _named(chip: ChipToSend, position: int) -> tuple[str, bytes]:

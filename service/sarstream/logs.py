@@ -5,6 +5,8 @@ import sys
 
 import structlog
 
+from sarstream.records import Operation
+
 
 def configure() -> None:
     stamp: list[structlog.typing.Processor] = [
@@ -20,3 +22,8 @@ def configure() -> None:
     handler.setFormatter(structlog.stdlib.ProcessorFormatter(render, foreign_pre_chain=stamp))
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
     logging.captureWarnings(True)
+
+
+def log_operation(operation: Operation | None) -> None:
+    if operation:
+        structlog.get_logger().info("operation", **operation)

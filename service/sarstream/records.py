@@ -10,6 +10,10 @@ from typing_extensions import TypedDict  # Before Python 3.12, pydantic cannot u
 
 Scale = Literal["amplitude", "intensity", "db"]
 Role = Literal["train", "check", "pool"]
+KeyKind = Literal["read", "ingest", "write"]
+OperationKind = Literal[
+    "add", "relabel", "merge", "delete", "undo", "erase", "pin", "unpin", "rebuild"
+]
 
 
 class _Format:
@@ -47,7 +51,7 @@ class Sample(SampleDetails):
     """A stored sample. `predicted` is the label that it got before it was learned."""
 
     id: int
-    label: str
+    label: str | None  # None in the pool.
     role: Role
     arrived: Time
     sha256: str
@@ -103,17 +107,80 @@ class Receipt(TypedDict):
     """Where a chip is stored, and whether it was there already."""
 
     id: int
-    label: str
+    label: str | None
     duplicate: bool
 
 
-class Added(TypedDict):
+class VersionNotice(TypedDict):
+    """A version that is not serving although it is the latest or pinned, and the reason."""
+
+    version: int
+    reason: str
+
+
+class Waited(TypedDict):
+    """What an answer gains with `wait=true`, if the version that has the change is held back."""
+
+    held_back: NotRequired[VersionNotice]
+
+
+class Added(Waited):
     samples: list[Receipt]
     model_version: int | None
 
 
-class Changed(TypedDict):
+class Changed(Waited):
     changed: int
+
+
+class ChangedSample(Sample, Waited):
+    """A sample that was just relabelled or deleted."""
+
+
+class Undone(Changed):
+    skipped: int  # The samples that were left alone.
+
+
+class Operation(TypedDict):
+    """What one request did, when, and with which kind of key."""
+
+    id: int
+    kind: OperationKind
+    time: Time
+    key: KeyKind | None
+    count: int
+    conditions: dict[str, Any]
+    details: dict[str, Any]
+
+
+class OperationPage(TypedDict):
+    operations: list[Operation]
+    next: int | None
+
+
+class SampleEvent(Operation):
+    """An operation, with the label and the role that it gave one sample. A delete gives neither."""
+
+    label: str | None
+    role: Role | None
+
+
+class SampleWithHistory(Sample):
+    history: list[SampleEvent]
+
+
+class Trash(TypedDict):
+    samples: int
+    expires: Time | None  # When the first of them will be erased.
+
+
+class SourceCount(TypedDict):
+    source: str
+    samples: int
+
+
+class Sources(TypedDict):
+    sources: list[SourceCount]
 
 
 class Neighbour(TypedDict):
@@ -147,11 +214,31 @@ class Classified(TypedDict):
     predictions: list[Prediction]
 
 
-class Unreadable(TypedDict):
-    """A version that should be serving, and why this replica cannot read it."""
+class Share(TypedDict):
+    samples: int
+    accuracy: float | None
 
-    version: int
-    reason: str
+
+class CheckScore(Share):
+    """A version's accuracy on the check set, in all and for each class."""
+
+    classes: dict[str, Share]
+
+
+class Disagreement(TypedDict):
+    """The share of a source's recent labels that the model did not predict."""
+
+    source: str | None
+    samples: int
+    disagreement: float
+
+
+class Input(TypedDict):
+    """What every chip of the service is."""
+
+    scale: Scale | None
+    bands: list[str]
+    calibrated: bool
 
 
 class Status(TypedDict):
@@ -161,12 +248,17 @@ class Status(TypedDict):
     latest: int | None
     pinned: bool
     error: str | None
-    unreadable: Unreadable | None
+    unreadable: VersionNotice | None
+    held_back: VersionNotice | None
     preset: str
+    input: Input
+    choices: dict[str, Any]
     samples: int
     pending: int
     classes: dict[str, int]
     accuracy: float | None
+    check: CheckScore
+    sources: list[Disagreement]
 
 
 class Figures(TypedDict):
@@ -190,6 +282,9 @@ class Version(Figures):
     version: int
     created: Time
     kept: bool
+    check: CheckScore | None
+    held_back: bool
+    outdated: bool  # It learned samples that were deleted or relabelled later.
 
 
 class VersionPage(TypedDict):

@@ -9,6 +9,7 @@ from pydantic import Field, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from sarstream.errors import BadInput
+from sarstream.records import Scale
 
 MAKE_A_KEY = (
     """export SARSTREAM_WRITE_KEY=$(python3 -c 'import secrets; print(secrets.token_hex())')"""
@@ -25,8 +26,12 @@ class ServiceSettings(BaseSettings):
     database_url: SecretStr | None = None
     preset: str | None = None
     settings: Path | None = None
+    scale: Scale | None = None
+    bands: str | None = None
+    calibrated: bool | None = None
     publish_seconds: float = Field(1.0, gt=0)
     access_log: bool = False
+    answer_log: Path | None = None
     read_key: SecretStr | None = None
     ingest_key: SecretStr | None = None
     write_key: SecretStr | None = None

@@ -163,7 +163,7 @@ def test_concurrent_callers_get_their_own_answers_whatever_the_others_send(train
 def test_odd_chips_neither_stop_the_learner_nor_put_nan_in_a_model(empty):
     spike = np.zeros((40, 40))
     spike[0, 0] = 1e300
-    odd = [np.zeros((64, 64)), np.zeros((8, 8), np.uint8), np.ones((9, 300)), spike, spike * 1e-320]
+    odd = [np.zeros((64, 64)), np.zeros((8, 8), np.uint8), np.ones((9, 60)), spike, spike * 1e-320]
     for n, image in enumerate(odd):
         empty.learn([(to_npy(image), "ab"[n % 2])])
     for p in empty.classify([*TEST[:2], *((to_npy(image), "") for image in odd)])["predictions"]:

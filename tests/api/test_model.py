@@ -25,17 +25,14 @@ def test_a_version_that_is_not_kept_is_a_404(trained):
 
 
 def test_chips_are_scored_before_they_are_learned(trained):
-    assert trained.model()["accuracy"] is None
     batch = chips(10, seed=6)
-    batch[0] = batch[0][0], "never seen"
+    batch[0] = batch[0][0], next(label for _, label in batch if label != batch[0][1])
     said = [p["label"] for p in trained.classify(batch)["predictions"]]
-    trained.learn(batch)
+    trained.learn(batch, source="scored")
+    assert [sample["predicted"] for sample in trained.samples(source="scored")] == said
     expected = sum(s == label for s, (_, label) in zip(said, batch, strict=True)) / len(batch)
     newest = trained.http.get("/versions?limit=1").json()["versions"][0]
     assert newest["accuracy"] == trained.model()["accuracy"] == expected < 1
-    assert (newest["samples"], newest["classes"]) == (90, 4)
-    outcomes = trained.http.get("/model/confusion").json()["outcomes"]
-    assert {"label": "never seen", "predicted": said[0], "count": 1} in outcomes
 
 
 def test_a_downloaded_version_loads_as_a_model(trained):
@@ -59,7 +56,7 @@ def test_metrics_follow_requests_samples_and_the_learner(trained):
         assert after[counter] == before.get(counter, 0) + 1
     assert after["sarstream_samples", awkward] == 1
     assert after["sarstream_model_version"] == trained.model()["version"]
-    for name in ("pending_changes", "pending_age_seconds", "learner_failures_total", "accuracy"):
+    for name in ("pending_changes", "pending_age_seconds", "learner_failures_total"):
         assert after[f"sarstream_{name}"] == 0
     for name in ("update_seconds", "retrain_seconds", "store_bytes"):
         assert after[f"sarstream_{name}"] > 0

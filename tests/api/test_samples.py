@@ -18,10 +18,8 @@ def test_the_next_version_reflects_a_relabel_and_a_delete(trained):
     assert trained.http.delete(f"/samples/{id}?wait=true").status_code == 200
     assert "odd one" not in trained.classify([pair])["predictions"][0]["scores"]
     assert "odd one" not in trained.model()["classes"]
-    for method in ("GET", "DELETE", "PATCH"):
-        assert (
-            trained.http.request(method, f"/samples/{id}", json={"label": "a"}).status_code == 404
-        )
+    for method, body in (("GET", None), ("DELETE", None), ("PATCH", {"label": "a"})):
+        assert trained.http.request(method, f"/samples/{id}", json=body).status_code == 404
 
 
 def test_pages_cover_every_sample_once_in_either_order(trained):

@@ -6,7 +6,8 @@ from contextlib import closing
 import pytest
 from sqlalchemy import select, update
 
-from sarstream.store import changes, open_database, state, tables, versions
+from sarstream.records import Figures
+from sarstream.store import history, open_database, state, tables, versions
 from tests.runtime.misfits import MISFITS, altered
 from tests.serving import chips, serve, until
 
@@ -28,9 +29,11 @@ def models(database):
 
 def publish_as_another_release(database, data):
     with database.write() as connection:
-        now, [latest] = state.read(connection), versions.history(connection, limit=1)
-        figures = {k: v for k, v in latest.items() if k not in ("version", "created", "kept")}
-        return versions.publish(connection, data, now.position, now.fingerprint, figures)
+        now, [latest] = state.read(connection), versions.find(connection, limit=1)
+        figures = {name: latest[name] for name in Figures.__annotations__}
+        version = versions.add(connection, data, now.position, figures)
+        versions.publish(connection, version, now.position, now.fingerprint, versions.Verdict())
+        return version
 
 
 def test_a_replica_keeps_its_last_version_says_why_and_deletes_nothing(store):
@@ -51,7 +54,7 @@ def test_a_replica_keeps_its_last_version_says_why_and_deletes_nothing(store):
         assert server.http.put("/model/pin", json={"version": bad}).status_code == 422
 
         with database.write() as connection:  # A replica that can read it pins it.
-            versions.pin(connection, bad)
+            versions.pin(connection, None, bad)
         server.learn(chips(1, seed=2))
         assert server.model()["pinned"]
         assert server.classify(TEST) == answers
@@ -92,7 +95,7 @@ def test_settings_from_another_release_stop_only_the_learner_until_a_rebuild(sto
     with start() as server:
         version = server.learn(chips(3))["model_version"]
     with database.write() as connection:
-        changes.log_rebuild(connection, "sar", {"engine": {"depth": 3}})
+        history.rebuild(connection, None, "sar", {"engine": {"depth": 3}})
 
     with start() as server:
         assert "'engine.depth'" in until(lambda: server.model()["error"])

@@ -8,10 +8,10 @@ from alembic.migration import MigrationContext
 from sqlalchemy import select, text
 
 from sarstream.errors import BadInput, Conflict, Unavailable
-from sarstream.store import changes, open_database, samples, state, tables, versions
+from sarstream.store import accuracy, history, open_database, state, tables, versions
 from sarstream.store.backup import copy_store
 from sarstream.store.samples import SampleFilter
-from tests.store.test_log import add, read, sample, write
+from tests.store.test_log import add, read, remove, sample, write
 
 
 def test_the_migrations_make_the_schema_that_the_code_uses(database):
@@ -44,7 +44,7 @@ def test_a_file_that_is_no_database_is_named(tmp_path):
 
 def test_a_failed_transaction_leaves_nothing(database):
     with pytest.raises(ZeroDivisionError), database.write() as connection:
-        changes.log_rebuild(connection, "sar", {})
+        history.rebuild(connection, None, "sar", {})
         raise ZeroDivisionError
     assert read(database, state.read).position == 0
 
@@ -76,14 +76,14 @@ def test_a_learner_that_has_lost_its_lock_cannot_publish(postgres):
                 pid = lock.scalar(text("SELECT pg_backend_pid()"))
             read(database, lambda c: c.execute(text(f"SELECT pg_terminate_backend({pid}, 5000)")))
             with database.writing(lock) as connection:
-                versions.publish(connection, b"", 1, "f", {})
-        assert read(database, versions.history) == []
+                versions.add(connection, b"", 1, {})
+        assert read(database, versions.find) == []
 
 
-def test_a_deleted_samples_bytes_leave_the_files(tmp_path):
+def test_an_erased_samples_bytes_leave_the_files(tmp_path):
     with closing(open_database(tmp_path)) as database:
         add(database, *(sample(f"chip-{n}-of-many " * 40 * n) for n in range(1, 40)))
-        write(database, samples.remove, SampleFilter(ids=[2, 30]))
+        remove(database, SampleFilter(ids=[2, 30]), erase=True)
         database.purge_deleted()
         held = b"".join(path.read_bytes() for path in tmp_path.iterdir())
     assert [b"chip-%d-of" % n in held for n in (2, 3, 30)] == [False, True, False]
@@ -91,9 +91,9 @@ def test_a_deleted_samples_bytes_leave_the_files(tmp_path):
 
 def test_a_copy_to_the_other_kind_of_database_is_whole(database, where, postgres, tmp_path):
     add(database, sample(1, spacing=(0.2, 0.3)), sample(2, "b"), sample(3))
-    write(database, samples.remove, SampleFilter(ids=[3]))
-    write(database, samples.record_predictions, {1: "b"})
-    write(database, versions.publish, b"model", 4, "f", {"accuracy": None})
+    remove(database, SampleFilter(ids=[3]))
+    write(database, accuracy.record_predictions, {1: ("b", "new")})
+    write(database, versions.add, b"model", 4, {"accuracy": None})
     write(database, versions.save_checkpoint, "f", b"checkpoint")
 
     def contents(connection):

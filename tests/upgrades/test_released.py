@@ -34,10 +34,12 @@ def test_a_store_opens_whole_and_goes_on_learning(release, kind, tmp_path, reque
         check_samples(server, expected)
         check_versions(server, expected, queries(release))
         check_learning(server, expected, queries(release))
+        check_history(server, expected)
 
 
 def check_samples(server, expected):
-    assert old_fields([server.model()], [expected["model"]]) == [expected["model"]]
+    status = expected["model"] | {"accuracy": None}  # So few samples give no running accuracy.
+    assert old_fields([server.model()], [status]) == [status]
     assert old_fields(server.samples(), expected["samples"]) == expected["samples"]
     for sample in expected["samples"]:
         data = server.http.get(f"/samples/{sample['id']}/file").content
@@ -47,6 +49,20 @@ def check_samples(server, expected):
         assert (again["id"], again["duplicate"]) == (sample["id"], True)
     other_spacing = files.phoenix(files.amplitude(), RangePixelSpacing=1)
     assert "pixel spacing" in server.add([(other_spacing, "tank")]).json()["detail"]
+
+
+def check_history(server, expected):
+    """The old log's changes have become operations, and its names can be searched."""
+    operations = server.history(limit=1000)
+    assert {"add", "relabel", "delete"} <= {operation["kind"] for operation in operations}
+    last = expected["samples"][-1]
+    assert last["id"] in [sample["id"] for sample in server.samples(name=last["name"])]
+    before = server.samples()
+    relabel = next(operation for operation in operations if operation["kind"] == "relabel")
+    undone = server.http.post(f"/history/{relabel['id']}/undo")
+    assert undone.json()["changed"] == relabel["count"]
+    server.undo(undone)
+    assert server.samples() == before
 
 
 def stated_scale(sample):

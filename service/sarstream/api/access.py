@@ -6,7 +6,10 @@ import re
 from collections.abc import Mapping
 from functools import lru_cache
 
+from pydantic import SecretStr
+
 from sarstream.errors import Forbidden, Unauthorized
+from sarstream.records import KeyKind
 from sarstream.settings import ServiceSettings, is_loopback
 
 _OPEN = re.compile(
@@ -17,7 +20,7 @@ _HOST = re.compile(rb"(?:\[([^\]]+)\]|([^:]+))(?::\d+)?")
 
 class AccessControl:
     def __init__(self, settings: ServiceSettings) -> None:
-        keys = {
+        keys: dict[KeyKind, SecretStr | None] = {
             "read": settings.read_key,
             "ingest": settings.ingest_key,
             "write": settings.write_key,
@@ -26,32 +29,37 @@ class AccessControl:
             (role, _digest(k.get_secret_value().encode())) for role, k in keys.items() if k
         ]
 
-    def check(self, method: str, path: str, headers: Mapping[bytes, bytes]) -> None:
+    def check(self, method: str, path: str, headers: Mapping[bytes, bytes]) -> KeyKind | None:
+        """Return the kind of key that allows the request, if it needed one."""
         if method == "GET" and _OPEN.fullmatch(path):
-            return
+            return None
         if not self._keys:
             _check_same_site(headers)
-            return
+            return None
         scheme, _, key = headers.get(b"authorization", b"").partition(b" ")
         given = _digest(key.strip())  # Comparing digests also hides the length of the keys.
         roles = [role for role, known in self._keys if hmac.compare_digest(given, known)]
+        needed = _role(method, path)
+        enough = [role for role, _ in self._keys if role in (needed, "write")]
         if scheme.lower() != b"bearer" or not roles:
             raise Unauthorized(
                 "This service needs a valid key. Send `Authorization: Bearer KEY`, or set "
-                "SARSTREAM_KEY for the command line."
+                "SARSTREAM_KEY for the command line.",
+                keys=enough,
             )
-        needed = _role(method, path)
-        if needed not in roles and "write" not in roles:
-            enough = "the write key" if needed == "write" else f"the {needed} key or the write key"
-            raise Forbidden(f"The {roles[0]} key may not do this. Use {enough}.")
+        if "write" not in roles and needed not in roles:
+            fix = " or ".join(f"the {role} key" for role in enough)
+            fix = f"Use {fix}." if enough else "The service has no key that may."
+            raise Forbidden(f"The {roles[0]} key may not do this. {fix}", keys=enough)
+        return "write" if "write" in roles else needed
 
 
-def _role(method: str, path: str) -> str:
+def _role(method: str, path: str) -> KeyKind:
     if method in ("GET", "HEAD"):
         return "read"
     if method == "POST" and (path == "/classify" or path.startswith("/v2/")):
         return "read"
-    return "ingest" if (method, path) == ("POST", "/samples") else "write"
+    return "ingest" if method == "POST" and path in ("/samples", "/pool") else "write"
 
 
 def _check_same_site(headers: Mapping[bytes, bytes]) -> None:

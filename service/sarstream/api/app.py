@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from typing import Any
 
-from fastapi import FastAPI, Request, Response
+from fastapi import Depends, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi_offline import FastAPIOffline
 from starlette.exceptions import HTTPException
@@ -16,7 +16,8 @@ from starlette.types import ASGIApp
 from sarstream import __version__, console, logs, processes
 from sarstream.api import problems
 from sarstream.api.middleware import RequestMiddleware
-from sarstream.api.routes import chips, inference, model, monitoring, samples
+from sarstream.api.query import check_options
+from sarstream.api.routes import chips, history, inference, model, monitoring, samples
 from sarstream.api.routes.common import PROBLEMS
 from sarstream.errors import Conflict, SarstreamError
 from sarstream.operations import Operations
@@ -51,6 +52,7 @@ def create_app() -> ASGIApp:
         version=__version__,
         description=_ABOUT,
         lifespan=lifespan,
+        dependencies=[Depends(check_options)],
         redoc_url=None,
         responses=PROBLEMS,
         swagger_ui_parameters={"validatorUrl": None},
@@ -58,8 +60,9 @@ def create_app() -> ASGIApp:
             (SarstreamError, RequestValidationError, HTTPException), _problem
         ),
     )
-    for routes in (chips, samples, model, monitoring, inference):
+    for routes in (chips, samples, history, model, monitoring, inference):
         app.include_router(routes.router)
+    app.include_router(inference.model_router)
     console.mount(app)
     _complete_the_document(app)
     return RequestMiddleware(app, chips.DIRECT_ROUTES, settings)

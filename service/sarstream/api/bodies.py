@@ -4,7 +4,7 @@ import asyncio
 import re
 from collections.abc import Callable, Sequence
 from itertools import cycle
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 import numpy as np
@@ -22,16 +22,26 @@ _JSON_OBJECT = re.compile(rb"\s*\{")
 _INLINE_BYTES = 2**17
 
 
-class _JsonChip(msgspec.Struct, forbid_unknown_fields=True):
-    data: bytes | None = None
-    pixels: msgspec.Raw = msgspec.Raw(b"null")  # Parsed later, after its size is checked.
+class _Details(msgspec.Struct, forbid_unknown_fields=True):
+    """What one chip may state for itself."""
+
     label: str | None = None
     name: str | None = None
     source: str | None = None
     scale: Scale | None = None
-    band: str | None = None
+    band: str | int | None = None
     meta: dict[str, str] = {}
     arrived: str | None = None
+
+    def upload(self, data: bytes | Array) -> Upload:
+        band = None if self.band is None else str(self.band)
+        more: dict[str, Any] = {"band": band, "meta": self.meta, "arrived": self.arrived}
+        return upload(data, self.name, self.label, self.scale, self.source, **more)
+
+
+class _JsonChip(_Details):
+    data: bytes | None = None
+    pixels: msgspec.Raw = msgspec.Raw(b"null")  # Parsed later, after its size is checked.
 
 
 class _JsonBody(msgspec.Struct, forbid_unknown_fields=True):
@@ -39,11 +49,11 @@ class _JsonBody(msgspec.Struct, forbid_unknown_fields=True):
 
 
 async def read_uploads(
-    request: Request, details: SampleDetails, labels: Sequence[str] = ()
+    request: Request, details: SampleDetails, bands: Sequence[str], labels: Sequence[str] = ()
 ) -> list[Upload]:
     """Return one upload for each chip, in the request's order. `details` come from the query."""
     body, kind = request.scope["body"], request.scope["header"].get(b"content-type", b"")
-    return await run_parser(_uploads, body, kind, details, labels)
+    return await run_parser(_uploads, body, kind, details, bands, labels)
 
 
 async def run_parser(parse: Callable[..., T], body: bytes, *args: object) -> T:
@@ -54,8 +64,9 @@ async def run_parser(parse: Callable[..., T], body: bytes, *args: object) -> T:
 
 
 def _uploads(
-    body: bytes, kind: bytes, details: SampleDetails, labels: Sequence[str]
+    body: bytes, kind: bytes, details: SampleDetails, bands: Sequence[str], labels: Sequence[str]
 ) -> list[Upload]:
+    name = details["name"]
     if kind[:19].lower() == b"multipart/form-data":
         files, in_form = _form(body, kind.decode("latin-1"))
         if labels and in_form:
@@ -64,16 +75,24 @@ def _uploads(
     elif _JSON_OBJECT.match(body) or (kind.startswith(b"application/json") and body.isascii()):
         files = _json(body)
     else:
-        files = [upload(body, details["name"])] if body else []
-    uploads = split_stacks(files)
+        files = [upload(body, name)] if body else []
+        name = None
+    if name is not None:
+        raise BadInput(
+            "`name` in the query is for a body that is one file. Name each chip instead."
+        )
+    for file in files:  # The query gives what a chip does not state itself.
+        file["scale"] = file["scale"] or details["scale"]
+        file["source"] = file["source"] or details["source"]
+        file["band"] = file["band"] or details["band"]
+        file["meta"] = details["meta"] | file["meta"]
+    uploads = split_stacks(files, bands)
     if len(labels) not in (0, 1, len(uploads)):
         raise BadInput(
             f"The request has {len(labels)} labels for {len(uploads)} chips. "
             "Give `label` once for all, or once a chip."
         )
     for chip, label in zip(uploads, cycle(labels or [None])):
-        chip["scale"] = chip["scale"] or details["scale"]
-        chip["source"] = chip["source"] or details["source"]
         if chip["label"] is None:
             chip["label"] = label
     return uploads
@@ -82,6 +101,7 @@ def _uploads(
 def _form(body: bytes, kind: str) -> tuple[list[Upload], list[str]]:
     files: list[Upload] = []
     labels: list[str] = []
+    details: list[_Details] = []
     try:
         with PushMultipartParser(parse_options_header(kind)[1].get("boundary", "")) as parser:
             for event in parser.parse(body):
@@ -89,11 +109,13 @@ def _form(body: bytes, kind: str) -> tuple[list[Upload], list[str]]:
                     content = event  # It is the whole part, since the parser has the whole body.
                 elif event is not None:
                     part, content = event, b""
-                    check_count(max(len(files), len(labels)))
+                    check_count(max(len(files), len(labels), len(details)))
                 elif part.name == "files":
-                    files.append(upload(content, part.filename))
+                    files.append(upload(content, part.filename or None))
                 elif part.name == "label":
                     labels.append(content.decode())
+                elif part.name == "details":
+                    details.append(parse_json(content, _Details, "a chip's details"))
                 else:
                     raise BadInput(
                         f"The form has a field {part.name!r}. Chips go in `files`, labels in "
@@ -103,6 +125,12 @@ def _form(body: bytes, kind: str) -> tuple[list[Upload], list[str]]:
         raise BadInput("A label is not UTF-8 text. Send it as UTF-8.") from None
     except MultipartError as error:
         raise BadInput(f"The multipart body is malformed: {error}.") from None
+    if len(details) not in (0, len(files)):
+        raise BadInput(
+            f"The form has {len(details)} `details` for {len(files)} files. Give one each."
+        )
+    if details:
+        files = [stated.upload(file["data"]) for stated, file in zip(details, files, strict=True)]
     return files, labels
 
 
@@ -135,18 +163,7 @@ def _json(body: bytes) -> list[Upload]:
             if (chip.data is None) == (pixels == b"null"):
                 raise BadInput("It needs either `data` or `pixels`. Give exactly one.")
             data = _pixels(pixels) if chip.data is None else chip.data
-            files.append(
-                upload(
-                    data,
-                    chip.name,
-                    chip.label,
-                    chip.scale,
-                    chip.source,
-                    band=chip.band,
-                    meta=chip.meta,
-                    arrived=chip.arrived,
-                )
-            )
+            files.append(chip.upload(data))
         except SarstreamError as error:
             raise error.about(chip.name, position) from None
     return files

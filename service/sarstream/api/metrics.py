@@ -119,6 +119,17 @@ def _health_metrics(health: StoreHealth) -> Iterator[Metric]:
     if health.accuracy is not None:
         about = f"Accuracy on the last {RECENT} samples, before they were learned."
         yield _gauge("accuracy", about, health.accuracy)
+    yield _gauge(
+        "held_back_version", "The latest version if held back, or 0.", health.held_back or 0
+    )
+    yield _gauge("check_samples", "Samples in the check set.", health.check["samples"])
+    if (checked := health.check["accuracy"]) is not None:
+        yield _gauge("check_accuracy", "The serving version's accuracy on the check set.", checked)
+    about = "Share of a source's recent labels that the model did not predict."
+    by_source = GaugeMetricFamily("sarstream_source_disagreement", about, labels=["source"])
+    for row in health.sources:
+        by_source.add_metric([row["source"] or ""], row["disagreement"])
+    yield by_source
     if health.latest:
         figures: Mapping[str, Any] = health.latest
         yield from (_gauge(name, about, figures[name]) for name, about in _FIGURES.items())

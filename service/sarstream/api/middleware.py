@@ -89,7 +89,7 @@ class RequestMiddleware:
         self, scope: Scope, receive: Receive, send: Send, direct: Handler | None
     ) -> None:
         headers = scope["header"] = dict(scope["headers"])
-        self._access.check(scope["method"], scope["path"], headers)
+        scope["key"] = self._access.check(scope["method"], scope["path"], headers)
         if self._requests > limits.MAX_REQUESTS_IN_FLIGHT and scope["path"] != "/health/live":
             raise Unavailable(
                 f"{limits.MAX_REQUESTS_IN_FLIGHT:,} requests are in flight. Try again shortly."

@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field
 from starlette.responses import Response
 
 from sarstream.errors import BadInput, SarstreamError
+from sarstream.records import KeyKind
 
 MEDIA_TYPE = "application/problem+json"
 _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}
@@ -27,6 +28,7 @@ class Problem(BaseModel):
     detail: str = Field(examples=["tank.png (chip 0): It has no label."])
     position: int | None = Field(None, description="The chip at fault, counting from 0.")
     conflicts: list[ConflictingChip] | None = None
+    keys: list[KeyKind] | None = Field(None, description="The service's keys that would do.")
 
 
 def answer(

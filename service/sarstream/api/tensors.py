@@ -29,37 +29,55 @@ _NUMERIC = {
     for bits in widths
 }
 _LENGTH = struct.Struct("<I")
-_Shape = Annotated[list[Annotated[int, msgspec.Meta(ge=0)]], msgspec.Meta(max_length=4)]
+_Shape = Annotated[list[Annotated[int, msgspec.Meta(ge=0)]], msgspec.Meta(max_length=5)]
 
 
-class _Parameters(msgspec.Struct):
-    binary_data_size: int | None = None
-    binary_data: bool | None = None
-    binary_data_output: bool = False
+class _Strict(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
+    pass
+
+
+class ChipParameters(_Strict, frozen=True):
+    """The URL, the request and its tensor may each state these."""
+
     scale: Scale | None = None
+    band: str | int | None = None
 
 
-class _Input(msgspec.Struct):
+class _InputParameters(ChipParameters, frozen=True):
+    binary_data_size: int | None = None
+
+
+class _OutputParameters(_Strict, frozen=True):
+    binary_data: bool | None = None
+
+
+class _RequestParameters(ChipParameters, frozen=True):
+    binary_data_output: bool = False
+
+
+class _Input(_Strict, frozen=True):
     name: str
     shape: _Shape
     datatype: str
     data: msgspec.Raw = msgspec.Raw(b"[]")
-    parameters: _Parameters = msgspec.field(default_factory=_Parameters)
+    parameters: _InputParameters = _InputParameters()
 
 
-class _Output(msgspec.Struct):
+class _Output(_Strict, frozen=True):
     name: str
-    parameters: _Parameters = msgspec.field(default_factory=_Parameters)
+    parameters: _OutputParameters = _OutputParameters()
 
 
-class InferenceRequest(msgspec.Struct):
+class InferenceRequest(_Strict, frozen=True):
     inputs: list[_Input]
     id: str | None = None
     outputs: list[_Output] = []
-    parameters: _Parameters = msgspec.field(default_factory=_Parameters)
+    parameters: _RequestParameters = _RequestParameters()
 
 
-def read(body: bytes, header_length: int | None) -> tuple[InferenceRequest, list[Upload]]:
+def read(
+    body: bytes, header_length: int | None, in_url: ChipParameters, bands: Sequence[str]
+) -> tuple[InferenceRequest, list[Upload]]:
     split = len(body) if header_length is None else header_length
     request = parse_json(body[:split], InferenceRequest, "an inference request")
     if [tensor.name for tensor in request.inputs] != [INPUT]:
@@ -74,7 +92,16 @@ def read(body: bytes, header_length: int | None) -> tuple[InferenceRequest, list
         raise BadInput(
             f"The data is not a {tensor.datatype} tensor of shape {tensor.shape}: {error}."
         ) from None
-    return request, split_stacks(upload(data, scale=request.parameters.scale) for data in chips)
+    places = in_url, request.parameters, tensor.parameters
+    scale, band = _stated("scale", places), _stated("band", places)
+    return request, split_stacks((upload(data, scale=scale, band=band) for data in chips), bands)
+
+
+def _stated(name: str, places: Sequence[ChipParameters]) -> Any:
+    values = {str(value) for place in places if (value := getattr(place, name)) is not None}
+    if len(values) > 1:
+        raise BadInput(f"`{name}` is given as {' and '.join(sorted(values))}. Give it once.")
+    return next(iter(values), None)
 
 
 def _files(tensor: _Input, binary: bytes | None) -> list[bytes]:
@@ -102,11 +129,7 @@ def _arrays(tensor: _Input, binary: bytes | None) -> list[NDArray[Any]]:
     if (dtype := _NUMERIC.get(tensor.datatype)) is None:
         raise BadInput(f"Chips are not {tensor.datatype}. Send BYTES or {', '.join(_NUMERIC)}.")
     values = _values(tensor, dtype) if binary is None else np.frombuffer(binary, dtype)
-    pixels = values.reshape(tensor.shape)
-    if pixels.ndim == 4:  # A batch of images with channels.
-        check_count(len(pixels))
-        return list(pixels)
-    return [pixels]
+    return [values.reshape(tensor.shape)]
 
 
 def _values(tensor: _Input, dtype: Any) -> NDArray[Any]:

@@ -5,8 +5,16 @@ from typing import Annotated
 
 import typer
 
-from sarstream.cli.options import DEFAULT_URL, SettingsOption, UrlOption
+from sarstream.cli.options import (
+    DEFAULT_URL,
+    BandsOption,
+    CalibratedOption,
+    ScaleOption,
+    SettingsOption,
+    UrlOption,
+)
 from sarstream.cli.output import say
+from sarstream.cli.status import say_serving
 from sarstream.errors import Unavailable
 
 
@@ -14,12 +22,15 @@ def rebuild(
     url: UrlOption = DEFAULT_URL,
     preset: Annotated[str | None, typer.Option(help="Change to this preset.")] = None,
     settings: SettingsOption = None,
+    scale: ScaleOption = None,
+    bands: BandsOption = None,
+    calibrated: CalibratedOption = None,
 ) -> None:
     """Have the service learn again from its log, while the old version serves."""
     from sarstream.client import Client
-    from sarstream.runtime.presets import read_overrides
+    from sarstream.runtime.presets import read_overrides, with_input
 
-    overrides = read_overrides(settings) if settings else None
+    overrides = with_input(read_overrides(settings) if settings else None, scale, bands, calibrated)
     with Client(url) as client:
         before = client.model()["latest"]
         status = client.rebuild(preset, overrides, wait=True)
@@ -32,5 +43,5 @@ def rebuild(
         say(f"The preset is {status['preset']}. A model needs chips of two classes.")
         return
     say(f"Version {status['latest']} is {status['preset']}, on {status['samples']:,} samples.")
-    if status["pinned"]:
-        say(f"Version {status['version']} is pinned, and goes on serving.")
+    if status["version"] != status["latest"]:
+        say_serving(status)

@@ -1,10 +1,18 @@
 """`sarstream serve`: run the service."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from sarstream.cli.options import DatabaseUrlOption, DataDirOption, SettingsOption
+from sarstream.cli.options import (
+    BandsOption,
+    CalibratedOption,
+    DatabaseUrlOption,
+    DataDirOption,
+    ScaleOption,
+    SettingsOption,
+)
 
 
 def serve(
@@ -27,12 +35,18 @@ def serve(
     ] = None,
     database_url: DatabaseUrlOption = None,
     settings: SettingsOption = None,
+    scale: ScaleOption = None,
+    bands: BandsOption = None,
+    calibrated: CalibratedOption = None,
     publish_seconds: Annotated[
         float | None,
         typer.Option(help="The longest that a flood puts off a retrain.", show_default="1"),
     ] = None,
     access_log: Annotated[
         bool | None, typer.Option("--access-log", help="Log every request.", show_default=False)
+    ] = None,
+    answer_log: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Append a JSON line for each answer.")
     ] = None,
 ) -> None:
     """Run the service. Each option is also an environment variable, SARSTREAM_<NAME>."""

@@ -7,6 +7,7 @@ from joblib import cpu_count
 
 from sarstream.operations.add import SampleWriter
 from sarstream.operations.classify import ClassifyQueue
+from sarstream.operations.history import HistoryOperations
 from sarstream.operations.monitoring import read_health
 from sarstream.operations.samples import SampleOperations
 from sarstream.operations.suspects import SuspectRanking
@@ -26,8 +27,9 @@ class Operations:
         compute = ThreadPoolExecutor(min(cpu_count(), 2))  # More would only compete for the GIL.
         self.watcher = watcher = VersionWatcher(database, has_peers=settings.has_peers)
         self.add = SampleWriter(database, watcher, compute).add
-        self.classify = ClassifyQueue(database, watcher, compute).classify
+        self.classify = ClassifyQueue(database, watcher, compute, settings.answer_log).classify
         self.health = partial(read_health, database, watcher)
+        self.history = HistoryOperations(database)
         self.samples = SampleOperations(database, watcher)
         self.suspects = SuspectRanking(database, watcher).page
         self.versions = VersionOperations(database, watcher)

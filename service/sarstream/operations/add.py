@@ -2,19 +2,23 @@
 
 import asyncio
 import hashlib
+import time
 from collections.abc import Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 
 from sarstream.errors import BadInput, SarstreamError
 from sarstream.formats import Chip, ChipReader, as_file
 from sarstream.labels import clean_label
-from sarstream.limits import MAX_TEXT_LENGTH
+from sarstream.limits import MAX_META_KEY_LENGTH, MAX_META_KEYS, MAX_TEXT_LENGTH
+from sarstream.logs import log_operation
 from sarstream.operations.uploads import is_small, read_chips
 from sarstream.operations.watcher import VersionWatcher
-from sarstream.records import SampleDetails, Upload
+from sarstream.records import KeyKind, Role, Upload
 from sarstream.store import Database
-from sarstream.store.append import Appended, NewSample, append
+from sarstream.store.append import AddRequest, Appended, NewSample, append
+from sarstream.times import parse_time
 
+_CLOCK_SKEW_SECONDS = 300
 _LOOP_TURNS = 3  # A request needs this many turns of the event loop to reach the queue.
 _ENOUGH_REQUESTS = 64  # A commit does not wait for more.
 
@@ -23,18 +27,18 @@ class SampleWriter:
     def __init__(self, database: Database, watcher: VersionWatcher, compute: Executor) -> None:
         self._database, self._watcher, self._compute = database, watcher, compute
         self._writer = ThreadPoolExecutor(1)
-        self._queue: list[tuple[list[NewSample], asyncio.Future[Appended]]] = []
+        self._queue: list[tuple[AddRequest, asyncio.Future[Appended]]] = []
         self._draining: asyncio.Task[None] | None = None
 
-    async def add(self, uploads: Sequence[Upload]) -> Appended:
+    async def add(self, key: KeyKind | None, uploads: Sequence[Upload], role: Role) -> Appended:
         """Store all of the chips or none, and return once they are on disk."""
-        loop, radar = asyncio.get_running_loop(), self._watcher.preset.radar
-        if is_small(uploads, radar=radar):
-            request = _check(uploads, radar)
+        loop, reader = asyncio.get_running_loop(), self._watcher.reader
+        if is_small(uploads, radar=reader.radar):
+            samples = _check(uploads, reader, role)
         else:
-            request = await loop.run_in_executor(self._compute, _check, uploads, radar)
+            samples = await loop.run_in_executor(self._compute, _check, uploads, reader, role)
         committed: asyncio.Future[Appended] = loop.create_future()
-        self._queue.append((request, committed))
+        self._queue.append((AddRequest(samples, role, key), committed))
         self._draining = self._draining or loop.create_task(self._drain())
         return await committed
 
@@ -61,37 +65,78 @@ class SampleWriter:
             for _ in range(_LOOP_TURNS):
                 await asyncio.sleep(0)
 
-    def _commit(self, requests: list[list[NewSample]]) -> Sequence[Appended | Exception]:
+    def _commit(self, requests: list[AddRequest]) -> Sequence[Appended | Exception]:
         try:
             with self._database.write() as connection:
-                return append(connection, requests)
+                outcomes = append(connection, requests)
         except Exception as error:
             return [error] * len(requests)
+        for outcome in outcomes:
+            if isinstance(outcome, Appended):
+                log_operation(outcome.done.operation)
+        return outcomes
 
 
-def _check(uploads: Sequence[Upload], radar: bool) -> list[NewSample]:
-    request = []
-    chips = read_chips(uploads, ChipReader(radar))
-    for position, (upload, chip) in enumerate(zip(uploads, chips, strict=True)):
+def _check(uploads: Sequence[Upload], reader: ChipReader, role: Role) -> list[NewSample]:
+    samples = []
+    for position, (upload, chip) in enumerate(
+        zip(uploads, read_chips(uploads, reader), strict=True)
+    ):
         try:
-            request.append(_new_sample(upload, chip))
+            samples.append(_new_sample(upload, chip, role))
         except SarstreamError as error:
             raise error.about(upload["name"], position) from None
-    return request
+    return samples
 
 
-def _new_sample(upload: Upload, chip: Chip) -> NewSample:
-    name = upload["name"]
-    label = chip.label if upload["label"] is None else upload["label"]
-    if label is None:
-        raise BadInput("It has no label. Add `label` to the form, the query or the chip.")
-    if name and (len(name) > MAX_TEXT_LENGTH or "\0" in name):
-        raise BadInput(f"Its name holds NUL or over {MAX_TEXT_LENGTH} characters. Rename it.")
+def _new_sample(upload: Upload, chip: Chip, role: Role) -> NewSample:
+    _check_details(upload)
     file = as_file(upload["data"])
     return {
-        **{key: upload[key] for key in SampleDetails.__annotations__},  # type: ignore[typeddict-item, literal-required]
-        "label": clean_label(label),
+        **upload,
+        "label": _label(upload, chip, role),
         "data": file,
         "sha256": hashlib.sha256(file).digest(),
         "spacing": chip.spacing,
+        "read_as": chip.scale,
+        "arrived": None if upload["arrived"] is None else _past_time(upload["arrived"]),
     }
+
+
+def _label(upload: Upload, chip: Chip, role: Role) -> str | None:
+    if role == "pool":
+        if upload["label"] is not None:
+            raise BadInput("It has a label, which the pool does not keep. Send it to /samples.")
+        return None
+    label = chip.label if upload["label"] is None else upload["label"]
+    if label is None:
+        raise BadInput("It has no label. Add `label` to the form, the query or the chip.")
+    return clean_label(label)
+
+
+def _check_details(upload: Upload) -> None:
+    meta = upload["meta"]
+    if len(meta) > MAX_META_KEYS:
+        raise BadInput(f"Its metadata has over {MAX_META_KEYS} keys. Leave some out.")
+    for key, value in meta.items():
+        if not 0 < len(key) <= MAX_META_KEY_LENGTH or not key.isprintable():
+            raise BadInput(
+                f"The metadata key {key[:80]!r} is not 1 to {MAX_META_KEY_LENGTH} printable "
+                "characters. Rename it."
+            )
+        _check_text(f"meta.{key}", value)
+    _check_text("name", upload["name"])
+    _check_text("source", upload["source"])
+    _check_text("band", upload["band"])
+
+
+def _check_text(what: str, text: str | None) -> None:
+    if text and (len(text) > MAX_TEXT_LENGTH or "\0" in text):
+        raise BadInput(f"Its {what} holds NUL or over {MAX_TEXT_LENGTH} characters. Change it.")
+
+
+def _past_time(text: str) -> float:
+    seconds = parse_time(text).timestamp()
+    if not 0 < seconds <= time.time() + _CLOCK_SKEW_SECONDS:
+        raise BadInput(f"It cannot have arrived at {text}. Give a time between 1970 and now.")
+    return seconds

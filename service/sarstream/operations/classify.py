@@ -3,15 +3,17 @@
 import asyncio
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
+from pathlib import Path
 
 from sarstream.errors import TooLarge
-from sarstream.formats import Array, Chip
+from sarstream.formats import Array, Chip, ChipReader
 from sarstream.limits import MAX_EXPLAINED_CHIPS
+from sarstream.operations.answer_log import log_answers
 from sarstream.operations.explain import explanation
 from sarstream.operations.uploads import is_small, read_chips
-from sarstream.operations.watcher import VersionWatcher
+from sarstream.operations.watcher import LoadedVersion, VersionWatcher
 from sarstream.records import Classified, Prediction, Upload
 from sarstream.runtime.model import Model
 from sarstream.store import Database
@@ -28,18 +30,24 @@ class _Job:
 
 
 class ClassifyQueue:
-    def __init__(self, database: Database, watcher: VersionWatcher, compute: Executor) -> None:
+    def __init__(
+        self,
+        database: Database,
+        watcher: VersionWatcher,
+        compute: Executor,
+        answer_log: Path | None,
+    ) -> None:
+        self._answer_log = answer_log
         self._database, self._watcher, self._compute = database, watcher, compute
         self._waiting: dict[tuple[Model, int], list[_Job]] = {}
 
     async def classify(
-        self, uploads: Sequence[Upload], version: int | None, top: int, *, explain: bool = False
+        self, loaded: LoadedVersion, uploads: Sequence[Upload], top: int, *, explain: bool = False
     ) -> Classified:
-        """Ask `version`, or else the version that is serving."""
-        version, model, _ = await self._watcher.get(version)
+        version, model, _ = loaded
         if explain and len(uploads) > MAX_EXPLAINED_CHIPS:
             raise TooLarge(f"explain=true takes {MAX_EXPLAINED_CHIPS} chips at most. Send fewer.")
-        chips = read_chips(uploads, model.reader)
+        chips = read_chips(uploads, self._reader(model))
         if not explain and is_small(uploads, radar=model.preset.radar):
             # Each request reads its own chips first, so a bad chip cannot fail another request.
             predictions = await self._in_shared_batch(model, [chip.pixels for chip in chips], top)
@@ -49,7 +57,19 @@ class ClassifyQueue:
             predictions = []
             while len(predictions) < len(uploads):
                 predictions += await run(threads, self._next_chunk, model, chips, top, explain)
-        return {"model_version": version, "predictions": predictions}
+        answer = Classified(model_version=version, predictions=predictions)
+        if self._answer_log:
+            await asyncio.to_thread(log_answers, self._answer_log, uploads, answer)
+        return answer
+
+    def _reader(self, model: Model) -> ChipReader:
+        """The service's scale holds also for a version from before it was stated."""
+        scale = self._watcher.state.overrides.get("input", {}).get("scale")
+        return (
+            model.reader
+            if scale in (None, model.reader.scale)
+            else replace(model.reader, scale=scale)
+        )
 
     async def _in_shared_batch(
         self, model: Model, images: list[Array], top: int

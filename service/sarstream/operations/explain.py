@@ -8,7 +8,7 @@ from sarstream.formats import Array, preview
 from sarstream.records import Explanation, Neighbour
 from sarstream.runtime.model import Model
 from sarstream.store import Database, samples
-from sarstream.store.samples import SampleFilter
+from sarstream.store.samples import by_id
 
 NEAREST = 5
 
@@ -16,8 +16,12 @@ NEAREST = 5
 def explanation(database: Database, model: Model, pixels: Array, vector: Array) -> Explanation:
     distances = dict(model.nearest(vector, 2 * NEAREST))  # Some may have been deleted since.
     with database.read() as connection:
-        found = samples.find(connection, SampleFilter(ids=list(distances)))
-    nearest = [Neighbour(id=s["id"], label=s["label"], distance=distances[s["id"]]) for s in found]
+        found = samples.find(connection, by_id(*distances))
+    nearest = [
+        Neighbour(id=s["id"], label=label, distance=distances[s["id"]])
+        for s in found
+        if (label := s["label"])
+    ]
     pictures = model.reconstruction(vector)
     seen, rebuilt = map(picture_url, pictures) if pictures else (None, None)
     return Explanation(

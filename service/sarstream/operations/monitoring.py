@@ -4,10 +4,11 @@ import time
 from dataclasses import dataclass
 
 from sarstream.errors import Unavailable
+from sarstream.operations.versions import check_score
 from sarstream.operations.watcher import VersionWatcher
-from sarstream.records import Version
-from sarstream.store import Database, changes, classes, samples, state, versions
-from sarstream.store.samples import RECENT
+from sarstream.records import CheckScore, Disagreement, Version
+from sarstream.store import Database, accuracy, changes, classes, state, versions
+from sarstream.store.accuracy import RECENT
 
 __all__ = ["RECENT", "StoreHealth", "read_health"]
 
@@ -20,6 +21,9 @@ class StoreHealth:
     size: int
     failures: int
     accuracy: float | None
+    check: CheckScore
+    held_back: int | None
+    sources: list[Disagreement]
     latest: Version | None
 
 
@@ -36,8 +40,11 @@ def read_health(database: Database, watcher: VersionWatcher) -> StoreHealth | No
                 pending_seconds=time.time() - oldest if oldest else 0,
                 size=database.size(connection),
                 failures=now.failures,
-                accuracy=samples.accuracy(connection),
-                latest=next(iter(versions.history(connection, limit=1)), None),
+                accuracy=accuracy.running_accuracy(connection),
+                check=check_score(connection, now.serving),
+                held_back=now.latest if now.held_back else None,
+                sources=accuracy.disagreement(connection),
+                latest=next(iter(versions.find(connection, limit=1)), None),
             )
     except Unavailable:
         return None

@@ -1,14 +1,31 @@
 """List, view, relabel and delete stored samples."""
 
+from dataclasses import replace
+
+from sqlalchemy import Connection
+
 from sarstream import formats
+from sarstream.errors import Conflict
 from sarstream.labels import clean_label
+from sarstream.logs import log_operation
 from sarstream.operations.threads import in_thread
 from sarstream.operations.watcher import VersionWatcher
-from sarstream.records import FilePage, Sample, SampleFile, SamplePage
-from sarstream.store import Database, samples
-from sarstream.store.samples import Edited, SampleFilter
+from sarstream.records import (
+    FilePage,
+    KeyKind,
+    Sample,
+    SampleFile,
+    SamplePage,
+    SampleWithHistory,
+    Sources,
+)
+from sarstream.store import Database, edits, history, samples
+from sarstream.store.history import Done
+from sarstream.store.samples import SampleFilter, by_id
 
-__all__ = ["SampleFilter", "SampleOperations"]
+__all__ = ["Done", "SampleFilter", "SampleOperations"]
+
+MAX_SOURCES = 1000
 
 
 class SampleOperations:
@@ -30,36 +47,76 @@ class SampleOperations:
         return {"samples": found[:limit], "next": after, "total": total}
 
     @in_thread
-    def page_of_files(self, cursor: int) -> FilePage:
+    def page_of_files(self, which: SampleFilter, cursor: int) -> FilePage:
         with self._database.read() as connection:
-            found = samples.page_of_files(connection, cursor)
+            found = samples.page_of_files(connection, which, cursor)
         return {"samples": found, "next": found[-1]["id"] if found else None}
 
     @in_thread
-    def get(self, id: int) -> Sample:
+    def sources(self) -> Sources:
         with self._database.read() as connection:
-            return samples.get(connection, id)
+            return {"sources": samples.sources(connection, MAX_SOURCES)}
+
+    @in_thread
+    def get(self, id: int) -> SampleWithHistory:
+        with self._database.read() as connection:
+            return {**samples.get(connection, id), "history": history.of_sample(connection, id)}
 
     def file(self, id: int) -> SampleFile:
         with self._database.read() as connection:
-            samples.get(connection, id)  # It raises NotFound.
-            [found] = samples.with_files(connection, SampleFilter(ids=[id]))
-        return found
+            return samples.file(connection, id)
 
-    def image(self, id: int) -> bytes:
-        """Return a sample as a PNG for people to look at."""
-        sample, radar = self.file(id), self._watcher.preset.radar
-        chip = formats.decode(sample["data"], sample["scale"], radar=radar)
-        return formats.preview(chip.pixels, radar=radar)
-
-    @in_thread
-    def relabel(self, which: SampleFilter, label: str) -> Edited:
-        with self._database.write() as connection:
-            return samples.relabel(connection, which, clean_label(label))
+    def image(self, id: int, band: str | None) -> bytes:
+        """Return a sample, or one of its bands, as a PNG for people to look at."""
+        sample, reader = self.file(id), self._watcher.reader
+        if band is not None:
+            sample["band"], reader = band, replace(reader, bands=())
+        return formats.preview(reader.read_stored(sample).pixels, radar=reader.radar)
 
     @in_thread
-    def delete(self, which: SampleFilter) -> Edited:
+    def relabel(
+        self, key: KeyKind | None, which: SampleFilter, label: str, expect: int | None
+    ) -> Done:
         with self._database.write() as connection:
-            edited = samples.remove(connection, which)
-        self._database.purge_deleted()
-        return edited
+            _check_count(connection, which, expect)
+            done = edits.relabel(connection, key, which, clean_label(label))
+        log_operation(done.operation)
+        return done
+
+    @in_thread
+    def relabel_one(self, key: KeyKind | None, id: int, label: str) -> tuple[Sample, Done]:
+        with self._database.write() as connection:
+            done = edits.relabel(connection, key, by_id(id), clean_label(label))
+            sample = samples.get(connection, id)
+        log_operation(done.operation)
+        return sample, done
+
+    @in_thread
+    def delete(
+        self, key: KeyKind | None, which: SampleFilter, erase: bool, expect: int | None
+    ) -> Done:
+        with self._database.write() as connection:
+            _check_count(connection, which, expect)
+            done = edits.remove(connection, key, which, erase)
+        return self._deleted(done, erase)
+
+    @in_thread
+    def delete_one(self, key: KeyKind | None, id: int, erase: bool) -> tuple[Sample, Done]:
+        with self._database.write() as connection:
+            sample = samples.get(connection, id)
+            done = edits.remove(connection, key, by_id(id), erase)
+        return sample, self._deleted(done, erase)
+
+    def _deleted(self, done: Done, erase: bool) -> Done:
+        log_operation(done.operation)
+        if erase:
+            self._database.purge_deleted()
+        return done
+
+
+def _check_count(connection: Connection, which: SampleFilter, expect: int | None) -> None:
+    if expect is not None and (found := samples.count(connection, which)) != expect:
+        raise Conflict(
+            f"{found:,} samples meet the conditions now, and not {expect:,}, so nothing was "
+            "changed. Look at them again."
+        )

@@ -1,9 +1,17 @@
 """Prepare the store, once, before the servers and the learner start."""
 
+import json
 from contextlib import closing
 
 from sarstream.errors import Conflict
-from sarstream.runtime.presets import DEFAULT_PRESET, load_preset, read_overrides
+from sarstream.operations.answer_log import check_answer_log
+from sarstream.runtime.presets import (
+    DEFAULT_PRESET,
+    InputSettings,
+    load_preset,
+    read_overrides,
+    with_input,
+)
 from sarstream.settings import ServiceSettings
 from sarstream.store import open_database, state
 
@@ -13,8 +21,11 @@ def prepare_store(settings: ServiceSettings) -> str | None:
 
     Return the preset's name.
     """
+    if settings.answer_log:
+        check_answer_log(settings.answer_log)
     name = settings.preset
-    overrides = read_overrides(settings.settings) if settings.settings else None
+    in_file = read_overrides(settings.settings) if settings.settings else None
+    overrides = with_input(in_file, settings.scale, settings.bands, settings.calibrated) or {}
     with closing(open_database(settings.store)) as database:
         with database.read() as connection:
             now = state.read(connection)
@@ -22,7 +33,7 @@ def prepare_store(settings: ServiceSettings) -> str | None:
             first = load_preset(name or DEFAULT_PRESET, overrides)
             with database.write() as connection:
                 if state.read(connection).preset is None:  # Another replica may have come first.
-                    state.write(connection, preset=first.name, overrides=overrides or {})
+                    state.write(connection, preset=first.name, overrides=overrides)
                 now = state.read(connection)
     if name is not None and name != now.preset:
         load_preset(name)  # It refuses a name that does not exist.
@@ -30,9 +41,16 @@ def prepare_store(settings: ServiceSettings) -> str | None:
             f"This store runs the preset {now.preset!r}. To change it, start without --preset "
             f"and run `sarstream rebuild --preset {name}`."
         )
-    if overrides not in (None, now.overrides):
+    if in_file is not None and in_file | {"input": {}} != now.overrides | {"input": {}}:
         raise Conflict(
             "This store runs with other settings. To change them, start without --settings "
             "and run `sarstream rebuild --settings FILE`."
         )
+    stored = InputSettings().model_dump(mode="json") | now.overrides.get("input", {})
+    for option, asked in overrides.get("input", {}).items():
+        if asked != stored.get(option):
+            raise Conflict(
+                f"This store has {option} = {json.dumps(stored.get(option))}. To change that, "
+                f"start without --{option} and give it to `sarstream rebuild`."
+            )
     return now.preset

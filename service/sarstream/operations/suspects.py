@@ -67,7 +67,7 @@ class SuspectRanking:
             )
         rows: list[_Ranked] = []
         with self._database.read() as connection:
-            for ids, chunk, labels in vectors.load_all(connection, key, model.dimension):
+            for ids, chunk, labels in vectors.load_all(connection, key, model.dimension, "train"):
                 scores, suggested = model.suspicion(ids, chunk, labels)
                 rows += map(_Ranked, scores.tolist(), ids, labels, suggested)
         return heapq.nlargest(MAX_SUSPECTS, rows)

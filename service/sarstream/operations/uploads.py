@@ -16,11 +16,11 @@ def check_count(chips: int) -> None:
         raise TooLarge(f"The request holds over {MAX_CHIPS:,} chips. Send them in several.")
 
 
-def split_stacks(files: Iterable[Upload]) -> list[Upload]:
+def split_stacks(files: Iterable[Upload], bands: Sequence[str]) -> list[Upload]:
     """Return one upload for each chip. A stack gives one for each of its slices."""
     uploads: list[Upload] = []
     for file in files:
-        slices = formats.split(file["data"])
+        slices = formats.split(file["data"], bands=bands, band=file["band"])
         check_count(len(uploads) + len(slices))
         uploads += [{**file, "data": data} for data in slices]
     if not uploads:

@@ -5,13 +5,28 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from sarstream.errors import Unavailable
+from sqlalchemy import Connection
+
+from sarstream.errors import BadInput, Unavailable
+from sarstream.logs import log_operation
 from sarstream.operations.explain import picture_url
 from sarstream.operations.threads import in_thread
-from sarstream.operations.watcher import VersionWatcher
-from sarstream.records import Basis, Confusion, Outcome, Status, VersionPage
-from sarstream.runtime.presets import DEFAULT_PRESET, load_preset
-from sarstream.store import Database, changes, classes, samples, state, versions
+from sarstream.operations.watcher import VersionWatcher, held_back
+from sarstream.records import (
+    Basis,
+    CheckScore,
+    Confusion,
+    Input,
+    KeyKind,
+    Outcome,
+    Share,
+    Status,
+    VersionPage,
+)
+from sarstream.runtime.presets import DEFAULT_PRESET, Preset, load_preset
+from sarstream.store import Database, accuracy, classes, history, samples, state, versions
+from sarstream.store.history import Done
+from sarstream.store.samples import SampleFilter
 
 
 class VersionOperations:
@@ -23,26 +38,40 @@ class VersionOperations:
         watcher = self._watcher
         with self._database.read() as connection:
             now, counts = state.read(connection), classes.counts(connection)
-            accuracy = samples.accuracy(connection)
+            running, sources = (
+                accuracy.running_accuracy(connection),
+                accuracy.disagreement(connection),
+            )
+            check = check_score(connection, now.serving)
         if now.serving != watcher.state.serving:  # The version reported must be the one to answer.
             watcher.refresh()
+        given, current = now.overrides.get("input", {}), watcher.current
         return Status(
             version=watcher.serving(now),
             latest=now.latest,
             pinned=now.pinned is not None,
             error=now.error,
             unreadable=watcher.unreadable(now),
+            held_back=held_back(now),
             preset=now.preset or DEFAULT_PRESET,
+            input=Input(
+                scale=given.get("scale"),
+                bands=given.get("bands", []),
+                calibrated=given.get("calibrated", False),
+            ),
+            choices=current.model.choices if current else {},
             samples=sum(counts.values()),
             pending=now.position - watcher.learned(now),
             classes=counts,
-            accuracy=accuracy,
+            accuracy=running,
+            check=check,
+            sources=sources,
         )
 
     @in_thread
     def confusion(self) -> Confusion:
         with self._database.read() as connection:
-            counts = sorted(samples.confusion(connection).items())
+            counts = sorted(accuracy.confusion(connection).items())
         return {"outcomes": [Outcome(label=a, predicted=b, count=n) for (a, b), n in counts]}
 
     async def basis(self) -> Basis:
@@ -53,7 +82,7 @@ class VersionOperations:
     @in_thread
     def page(self, cursor: int | None, limit: int, *, kept: bool) -> VersionPage:
         with self._database.read() as connection:
-            found = versions.history(connection, before=cursor, limit=limit + 1, kept=kept)
+            found = versions.find(connection, before=cursor, limit=limit + 1, kept=kept)
         after = found[limit - 1]["version"] if len(found) > limit else None
         return {"versions": found[:limit], "next": after}
 
@@ -61,44 +90,76 @@ class VersionOperations:
     def kept(self) -> list[int]:
         """Return the versions that can still be used, oldest first."""
         with self._database.read() as connection:
-            return sorted(row["version"] for row in versions.history(connection, kept=True))
+            return sorted(row["version"] for row in versions.find(connection, kept=True))
 
     @in_thread
     def file(self, version: int) -> bytes:
         with self._database.read() as connection:
             return versions.model(connection, version)
 
-    async def pin(self, version: int | None) -> None:
-        """Serve `version` from now on. None means the latest."""
+    async def pin(self, key: KeyKind | None, version: int | None) -> Done:
+        """Serve `version` from now on. None removes the pin."""
         if version is not None:
             await self._watcher.get(version)  # It refuses a version that cannot be read.
-        await self._write_pin(version)
-        await self._apply_everywhere()
+        return await self._apply_everywhere(await self._write_pin(key, version))
 
-    async def rebuild(self, preset: str | None, overrides: Mapping[str, Any] | None) -> int:
-        """Ask the learner to start again, and return the position of that request in the log.
+    async def rebuild(
+        self, key: KeyKind | None, preset: str | None, overrides: Mapping[str, Any] | None
+    ) -> Done:
+        """Ask the learner to start again.
 
-        The stored overrides stay, unless new ones are given or the preset changes.
+        The stored overrides stay, unless new ones are given or the preset changes. [input] says
+        what the chips are, so only the settings that are given change in it.
         """
-        position = await self._write_rebuild(preset, overrides)
-        await self._apply_everywhere()
-        return position
+        return await self._apply_everywhere(await self._write_rebuild(key, preset, overrides))
 
     @in_thread
-    def _write_pin(self, version: int | None) -> None:
+    def _write_pin(self, key: KeyKind | None, version: int | None) -> Done:
         with self._database.write() as connection:
-            versions.pin(connection, version)
+            return versions.pin(connection, key, version)
 
     @in_thread
-    def _write_rebuild(self, name: str | None, overrides: Mapping[str, Any] | None) -> int:
+    def _write_rebuild(
+        self, key: KeyKind | None, name: str | None, given: Mapping[str, Any] | None
+    ) -> Done:
         with self._database.write() as connection:
             now = state.read(connection)
-            if overrides is None:
-                overrides = now.overrides if name in (None, now.preset) else {}
-            preset = load_preset(name or now.preset or DEFAULT_PRESET, overrides)
-            return changes.log_rebuild(connection, preset.name, dict(overrides))
+            name = name or now.preset or DEFAULT_PRESET
+            load_preset(name, given)  # It refuses anything that is not a table of settings.
+            overrides = dict(given or {})
+            if name == now.preset and (given is None or given.keys() == {"input"}):
+                overrides = now.overrides | overrides
+            # An optical preset has no use for what describes radar chips.
+            stays = now.overrides.get("input", {}) if load_preset(name).radar else {}
+            if table := stays | (given or {}).get("input", {}):
+                overrides["input"] = table
+            preset = load_preset(name, overrides)
+            _check_bands(connection, preset)
+            return history.rebuild(connection, key, preset.name, overrides)
 
-    async def _apply_everywhere(self) -> None:
+    async def _apply_everywhere(self, done: Done) -> Done:
+        log_operation(done.operation)
         with suppress(Unavailable):
             await asyncio.to_thread(self._watcher.refresh)
         await self._watcher.wait_for_peers()
+        return done
+
+
+def _check_bands(connection: Connection, preset: Preset) -> None:
+    """Refuse bands that even the newest sample lacks, since they would leave no model."""
+    if not preset.input.bands:
+        return
+    for sample in samples.find(connection, SampleFilter(), limit=1, newest_first=True):
+        try:
+            preset.make_reader().read_stored(samples.file(connection, sample["id"]))
+        except BadInput as error:
+            raise BadInput(f"Sample {sample['id']} does not suit these bands. {error}") from None
+
+
+def check_score(connection: Connection, version: int | None) -> CheckScore:
+    """Return the size of the check set, and how a version did on it when it was last scored."""
+    sizes = classes.counts(connection, "check")
+    if sizes and (score := versions.score(connection, version)):
+        return {**score, "samples": sum(sizes.values())}
+    unscored = {label: Share(samples=size, accuracy=None) for label, size in sizes.items()}
+    return CheckScore(samples=sum(sizes.values()), accuracy=None, classes=unscored)

@@ -1,6 +1,7 @@
 """Watch the store, and hold the model version that is serving. Nothing here writes to the store."""
 
 import asyncio
+import json
 import threading
 import time
 from contextlib import suppress
@@ -10,8 +11,9 @@ from typing import NamedTuple
 import structlog
 
 from sarstream.errors import BadInput, Conflict, NotFound, SarstreamError, UnreadableModel
+from sarstream.formats import ChipReader
 from sarstream.limits import MAX_WAIT_SECONDS
-from sarstream.records import Unreadable
+from sarstream.records import VersionNotice
 from sarstream.runtime.model import Model
 from sarstream.runtime.presets import DEFAULT_PRESET, Preset, load_preset
 from sarstream.store import Database, classes, state, versions
@@ -30,7 +32,7 @@ class LoadedVersion(NamedTuple):
 
 
 class VersionWatcher:
-    """Loads the version that the store names: the pinned one, or else the latest.
+    """Loads the version that the store names: the pinned one, or else the latest that passed.
 
     If that version cannot be read, the last one goes on serving. A process that has none serves
     the newest version that it can read. The unreadable version stays in the store, since another
@@ -52,20 +54,26 @@ class VersionWatcher:
 
     @property
     def preset(self) -> Preset:
-        """The store's preset without its overrides, which a server does not need."""
+        """The store's preset with its [input] table. A server needs no other override."""
         try:
-            return _plain_preset(self.state.preset or DEFAULT_PRESET)
+            table = json.dumps(self.state.overrides.get("input", {}))
+            return _preset_with_input(self.state.preset or DEFAULT_PRESET, table)
         except BadInput as error:
             raise Conflict(
                 f"The store runs the preset {self.state.preset!r}, which this release lacks. "
                 "Upgrade sarstream, or run `sarstream rebuild` with another --preset."
             ) from error
 
-    def unreadable(self, now: State) -> Unreadable | None:
+    @property
+    def reader(self) -> ChipReader:
+        """Reads new samples. The store itself checks their spacing."""
+        return self.preset.make_reader(sent_scale=self.state.sent_scale)
+
+    def unreadable(self, now: State) -> VersionNotice | None:
         """Return the version that should be serving, and the reason, if it cannot be read."""
         if now.serving is None or (reason := self._reasons.get(now.serving)) is None:
             return None
-        return Unreadable(version=now.serving, reason=reason)
+        return VersionNotice(version=now.serving, reason=reason)
 
     def serving(self, now: State) -> int | None:
         """Return the number of the version that answers here."""
@@ -160,7 +168,7 @@ class VersionWatcher:
     def _has_two_classes(self) -> bool:
         self.refresh()
         with self._database.read() as connection:
-            return len(classes.spellings(connection)) > 1
+            return len(classes.counts(connection)) > 1
 
     def _load(self, version: int) -> LoadedVersion:
         with self._database.read() as connection:
@@ -180,8 +188,19 @@ class VersionWatcher:
 
     def _newest_readable(self) -> LoadedVersion | None:
         with self._database.read() as connection:
-            kept = versions.history(connection, kept=True)
-        return next(filter(None, (self._try_load(row["version"]) for row in kept)), None)
+            kept = versions.find(connection, kept=True)
+        return next(
+            filter(None, (self._try_load(row["version"]) for row in kept if not row["held_back"])),
+            None,
+        )
 
 
-_plain_preset = cache(load_preset)
+def held_back(now: State) -> VersionNotice | None:
+    if now.latest is None or now.held_back is None:
+        return None
+    return VersionNotice(version=now.latest, reason=now.held_back)
+
+
+@cache
+def _preset_with_input(name: str, table: str) -> Preset:
+    return load_preset(name, {"input": json.loads(table)})

@@ -1,49 +1,49 @@
-"""The log of changes, which the learner follows."""
+"""The log of changes. Each says how one sample stands from then on."""
 
-import time
-from collections.abc import Sequence
-from typing import Any
+from typing import NamedTuple
 
-from sqlalchemy import Connection, insert, select
+from sqlalchemy import Connection, select
 
-from sarstream.store import state
+from sarstream.labels import class_key
+from sarstream.records import Role
 from sarstream.store import tables as t
 
 _c = t.changes.c
-_INSERT = insert(t.changes)
 
 
-def log(
-    connection: Connection, after: int, changes: Sequence[tuple[int | None, str | None]]
-) -> int:
-    """Append (sample, label) changes after the newest position, and return the new position."""
-    if changes:
-        now = time.time()
-        rows = [
-            {"position": position, "sample": sample, "label": label, "at": now}
-            for position, (sample, label) in enumerate(changes, after + 1)
-        ]
-        connection.execute(_INSERT, rows)
-        state.write(connection, position=after + len(changes))
-    return after + len(changes)
+class Standing(NamedTuple):
+    """A sample's label and role. A pool sample has no label, and a deleted one has neither."""
+
+    label: str | None
+    role: Role | None
+
+    def matches(self, other: "Standing") -> bool:
+        """Compare without regard to how the class is spelled."""
+        same_class = class_key(self.label or "") == class_key(other.label or "")
+        return same_class and self.role == other.role
 
 
-def log_rebuild(connection: Connection, preset: str, overrides: dict[str, Any]) -> int:
-    """Ask the learner to start again from the first sample. Return the request's position."""
-    position = log(connection, state.read(connection).position, [(None, None)])
-    state.write(connection, preset=preset, overrides=overrides, rebuilt=position)
-    return position
+ABSENT = Standing(None, None)
 
 
-def changed_samples(connection: Connection, after: int, until: int) -> dict[int, str | None]:
-    """Map each sample that changed between two positions to its label now, or None if deleted."""
-    query = (
-        select(_c.sample, t.samples.c.label)
-        .outerjoin(t.samples, t.samples.c.id == _c.sample)
-        .where(_c.position > after, _c.position <= until, _c.sample.is_not(None))
-        .order_by(_c.sample)
-    )
-    return dict(connection.execute(query).all())
+def since(connection: Connection, position: int) -> dict[int, Standing]:
+    """Map each sample that changed after a position to how it stands now."""
+    query = select(_c.sample, _c.label, _c.role).where(_c.position > position, _c.sample > 0)
+    rows = connection.execute(query.order_by(_c.position))
+    return {sample: Standing(label, role) for sample, label, role in rows}
+
+
+def before_and_after(
+    connection: Connection, start: int, end: int
+) -> tuple[dict[int, Standing], dict[int, Standing]]:
+    """Return how the samples that changed between two positions stood at each of them."""
+    changed = select(_c.sample).where(_c.position > start, _c.position <= end)
+    query = select(t.changes).where(_c.sample.in_(changed), _c.position <= end)
+    before: dict[int, Standing] = {}
+    after: dict[int, Standing] = {}
+    for row in connection.execute(query.order_by(_c.position)):
+        (before if row.position <= start else after)[row.sample] = Standing(row.label, row.role)
+    return {sample: before.get(sample, ABSENT) for sample in after}, after
 
 
 def time_of(connection: Connection, position: int) -> float | None:

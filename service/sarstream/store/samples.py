@@ -1,70 +1,86 @@
-"""Find stored samples, relabel them and delete them."""
+"""Find stored samples. Those in the trash are never found."""
 
-from collections import Counter
-from collections.abc import Generator, Mapping, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any
 
-from sqlalchemy import (
-    ColumnElement,
-    Connection,
-    Row,
-    Select,
-    and_,
-    bindparam,
-    delete,
-    func,
-    select,
-    true,
-    update,
-)
+from sqlalchemy import ColumnElement, Connection, Row, Select, and_, func, select, true
 
 from sarstream.errors import NotFound
 from sarstream.labels import class_key
-from sarstream.records import Sample, SampleFile
-from sarstream.store import changes, classes, state
+from sarstream.records import Role, Sample, SampleFile, SourceCount
+from sarstream.store import accuracy, classes, tags
 from sarstream.store import tables as t
-from sarstream.store.times import iso_time
+from sarstream.store.changes import Standing
+from sarstream.times import iso_time
 
 _s = t.samples.c
-RECENT = 500  # The running accuracy is over this many of the newest samples.
 _PAGE_FILES, _PAGE_BYTES = 500, 2**23
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class SampleFilter:
     """The samples that meet every condition given."""
 
     ids: Sequence[int] | None = None
+    role: Role | None = "train"  # None is any role.
     label: str | None = None
     source: str | None = None
     since: datetime | None = None
     until: datetime | None = None
+    name: str | None = None
+    sha256: str | None = None
+    meta: Mapping[str, str] = field(default_factory=dict)
+    predicted: str | None = None  # Among the samples that the running accuracy counts.
 
     @property
-    def where(self) -> ColumnElement[bool]:
-        terms: list[ColumnElement[bool]] = []
+    def conditions(self) -> dict[str, Any]:
+        """The conditions as a request gives them, for the history."""
+        plain = {
+            name: getattr(self, name) for name in ("ids", "label", "source", "sha256", "predicted")
+        }
+        times = {"since": self.since, "until": self.until}
+        given = plain | {
+            name: at.isoformat().replace("+00:00", "Z") for name, at in times.items() if at
+        }
+        if self.role != "train" and self.ids is None:
+            given["role"] = self.role or "any"
+        return {k: v for k, v in given.items() if v is not None} | tags.of(self.name, self.meta)
+
+    def where(self, connection: Connection) -> ColumnElement[bool]:
+        terms: list[ColumnElement[bool]] = [
+            _s.id.in_(tags.samples_with(*tag)) for tag in tags.of(self.name, self.meta).items()
+        ]
         if self.ids is not None:
             terms.append(_s.id.in_(self.ids))
+        if self.role is not None:
+            terms.append(_s.role == self.role)
         if self.label is not None:
             spelled = select(t.classes.c.label).where(t.classes.c.key == class_key(self.label))
             terms.append(_s.label == spelled.scalar_subquery())
         if self.source is not None:
             terms.append(_s.source == self.source)
+        if self.sha256 is not None:
+            terms.append(_s.sha256 == bytes.fromhex(self.sha256))
         # Times are shown to the microsecond, and a sample's own time must match it.
         if self.since is not None:
             terms.append(_s.arrived >= self.since.timestamp() - 5e-7)
         if self.until is not None:
             terms.append(_s.arrived < self.until.timestamp() - 5e-7)
+        if self.predicted is not None:
+            counted, today = _s.id.in_(accuracy.COUNTED_IDS), classes.names_today(connection)
+            said = connection.scalars(select(_s.predicted).where(counted).distinct())
+            names = [name for name in said if class_key(today(name)) == class_key(self.predicted)]
+            terms += [counted, _s.predicted.in_(names)]
         return and_(true(), *terms)
 
 
-class Edited(NamedTuple):
-    changed: int
-    position: int  # A version that has reached it includes the change.
+def by_id(*ids: int) -> SampleFilter:
+    """Choose samples by id, whatever their role."""
+    return SampleFilter(ids=ids, role=None)
 
 
 def find(
@@ -76,36 +92,57 @@ def find(
     newest_first: bool = False,
 ) -> list[Sample]:
     """Return a page of samples: those that follow the id `cursor` in the chosen order."""
-    query = _in_order(which, cursor, newest_first).limit(limit)
-    return [_sample(row) for row in connection.execute(query)]
+    query = _in_order(connection, which, cursor, newest_first).limit(limit)
+    today = classes.names_today(connection)
+    return [_sample(row, today) for row in connection.execute(query)]
 
 
 def count(connection: Connection, which: SampleFilter) -> int:
-    query = select(func.count()).select_from(t.samples).where(which.where)
+    query = select(func.count()).select_from(t.samples).where(which.where(connection))
     return connection.execute(query).scalar_one()
 
 
 def get(connection: Connection, id: int) -> Sample:
-    if found := find(connection, SampleFilter(ids=[id])):
+    if found := find(connection, by_id(id)):
         return found[0]
-    raise NotFound(f"There is no sample {id}. GET /samples lists those that are stored.")
+    raise _not_found(id)
+
+
+def file(connection: Connection, id: int) -> SampleFile:
+    if found := list(with_files(connection, by_id(id))):
+        return found[0]
+    raise _not_found(id)
+
+
+def standings(connection: Connection, which: SampleFilter) -> dict[int, Standing]:
+    query = _in_order(connection, which, None).with_only_columns(_s.id, _s.label, _s.role)
+    return {id: Standing(label, role) for id, label, role in connection.execute(query)}
+
+
+def sources(connection: Connection, limit: int) -> list[SourceCount]:
+    """Return the sources with the most samples, of any role."""
+    size = func.count()
+    query = select(_s.source, size).where(_s.source.is_not(None)).group_by(_s.source)
+    rows = connection.execute(query.order_by(size.desc(), _s.source).limit(limit))
+    return [SourceCount(source=source, samples=samples) for source, samples in rows]
 
 
 def with_files(
     connection: Connection, which: SampleFilter, cursor: int | None = None
 ) -> Generator[SampleFile]:
     """Yield samples with their original bytes, oldest first."""
-    query = _in_order(which, cursor).add_columns(t.files.c.data)
+    query = _in_order(connection, which, cursor).add_columns(t.files.c.data)
     query = query.join(t.files, t.files.c.sample == _s.id).execution_options(yield_per=16)
+    today = classes.names_today(connection)
     with connection.execute(query) as rows:
         for row in rows:
-            yield {**_sample(row), "data": row.data}
+            yield {**_sample(row, today), "data": row.data}
 
 
-def page_of_files(connection: Connection, cursor: int) -> list[SampleFile]:
+def page_of_files(connection: Connection, which: SampleFilter, cursor: int) -> list[SampleFile]:
     """Return the samples after the id `cursor` with their bytes, up to about 8 MiB."""
     page, size = [], 0
-    with closing(with_files(connection, SampleFilter(), cursor)) as found:
+    with closing(with_files(connection, which, cursor)) as found:
         for sample in islice(found, _PAGE_FILES):
             page.append(sample)
             if (size := size + len(sample["data"])) >= _PAGE_BYTES:
@@ -113,86 +150,30 @@ def page_of_files(connection: Connection, cursor: int) -> list[SampleFile]:
     return page
 
 
-def record_predictions(connection: Connection, predicted: Mapping[int, str]) -> None:
-    """Keep the labels that samples got before they were learned."""
-    if predicted:
-        statement = update(t.samples).where(_s.id == bindparam("sample"))
-        connection.execute(statement, [{"sample": i, "predicted": p} for i, p in predicted.items()])
-
-
-def confusion(connection: Connection) -> Counter[tuple[str, str]]:
-    """Count (label, predicted) over the newest samples that were scored before being learned."""
-    query = select(_s.label, _s.predicted).where(_s.predicted.is_not(None))
-    return Counter(map(tuple, connection.execute(query.order_by(_s.id.desc()).limit(RECENT))))
-
-
-def accuracy(connection: Connection) -> float | None:
-    pairs = confusion(connection)
-    right = sum(n for (label, predicted), n in pairs.items() if label == predicted)
-    return right / pairs.total() if pairs else None
-
-
-def relabel(connection: Connection, which: SampleFilter, label: str) -> Edited:
-    position = state.read(connection).position
-    before = _labels(connection, which)
-    if not before:
-        return Edited(0, position)
-    old = next(iter(before.values()))
-    renamed = which == SampleFilter(label=which.label or "")
-    # A class keeps its spelling, unless the whole class is renamed to another spelling of itself.
-    if not (renamed and class_key(label) == class_key(old)):
-        label = classes.spellings(connection).get(class_key(label), label)
-    moved = {id: old for id, old in before.items() if old != label}
-    if renamed:  # Rename its predictions too, so that the running accuracy does not change.
-        connection.execute(update(t.samples).where(_s.predicted == old).values(predicted=label))
-    if moved:
-        connection.execute(update(t.samples).where(which.where).values(label=label))
-        classes.count_out(connection, moved.values())
-        classes.register(connection, classes.spellings(connection), [label])
-        classes.count_in(connection, [label] * len(moved))
-    return Edited(len(moved), changes.log(connection, position, [(id, label) for id in moved]))
-
-
-def remove(connection: Connection, which: SampleFilter) -> Edited:
-    position = state.read(connection).position
-    gone = _labels(connection, which)
-    for table in (t.files, t.vectors):
-        connection.execute(
-            delete(table).where(table.c.sample.in_(select(_s.id).where(which.where)))
-        )
-    connection.execute(delete(t.samples).where(which.where))
-    classes.count_out(connection, gone.values())
-    stated = select(_s.spacing).where(_s.spacing.is_not(None)).order_by(_s.id).limit(1)
-    state.write(connection, spacing=connection.scalar(stated))
-    return Edited(len(gone), changes.log(connection, position, [(id, None) for id in gone]))
-
-
-def _labels(connection: Connection, which: SampleFilter) -> dict[int, str]:
-    return dict(
-        connection.execute(select(_s.id, _s.label).where(which.where).order_by(_s.id)).all()
-    )
+def _not_found(id: int) -> NotFound:
+    return NotFound(f"There is no sample {id}. GET /samples lists those that are stored.")
 
 
 def _in_order(
-    which: SampleFilter, cursor: int | None, newest_first: bool = False
+    connection: Connection, which: SampleFilter, cursor: int | None, newest_first: bool = False
 ) -> Select[*tuple[Any, ...]]:
-    query = select(t.samples).where(which.where)
+    query = select(t.samples).where(which.where(connection))
     if cursor is not None:
         query = query.where(_s.id < cursor if newest_first else _s.id > cursor)
     return query.order_by(_s.id.desc() if newest_first else _s.id)
 
 
-def _sample(row: Row[*tuple[Any, ...]]) -> Sample:
+def _sample(row: Row[*tuple[Any, ...]], today: Callable[[str], str]) -> Sample:
     return Sample(
         id=row.id,
         label=row.label,
+        role=row.role,
         name=row.name,
         source=row.source,
         scale=row.scale,
-        band=None,
-        meta={},
-        role="train",
+        band=row.band,
+        meta=row.meta or {},
         arrived=iso_time(row.arrived),
         sha256=row.sha256.hex(),
-        predicted=row.predicted,
+        predicted=row.predicted and today(row.predicted),
     )

@@ -5,26 +5,33 @@ from typing import Any
 
 from sqlalchemy import Connection, select, update
 
+from sarstream.records import Scale
 from sarstream.store import tables as t
 
 
 @dataclass(frozen=True, slots=True)
 class State:
     position: int  # The position of the newest change.
+    operation: int  # The id of the newest operation.
     preset: str | None  # None until the service first starts on this store.
     overrides: dict[str, Any]
     rebuilt: int  # The position of the newest rebuild.
-    spacing: list[float] | None  # The pixel spacing of the oldest sample that states one.
-    learned: int  # The position that the latest version has reached.
+    spacing: list[float] | None  # The pixel spacing that most of the samples state.
+    sent_scale: Scale | None  # Intensity or db, if a sample was sent as that.
+    pooled: int  # The number of samples in the pool.
+    learned: int  # The latest version holds every change up to this position.
     fingerprint: str | None  # The `cache_key` under which the latest version was trained.
     latest: int | None
     pinned: int | None
+    best: int | None  # The recent version that does best on the check set.
+    fallback: int | None  # The version that serves while the latest is held back.
+    held_back: str | None  # Why the latest version is held back.
     error: str | None  # The learner's last failure. The next version clears it.
     failures: int
 
     @property
     def serving(self) -> int | None:
-        return self.pinned or self.latest
+        return self.pinned or self.fallback or self.latest
 
     def cache_key(self, preset_fingerprint: str) -> str:
         """Return the key of valid checkpoints and cached vectors. Each rebuild changes it."""

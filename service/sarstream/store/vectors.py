@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import Connection, Select, delete, func, insert, select
 
+from sarstream.records import Role
 from sarstream.store import tables as t
 
 _STORED = np.dtype("<f2")
@@ -24,18 +25,22 @@ def load(
 
 
 def load_all(
-    connection: Connection, key: str, dimension: int
+    connection: Connection, key: str, dimension: int, *roles: Role
 ) -> Iterator[tuple[list[int], NDArray[np.float16], list[str]]]:
-    """Yield the samples' ids, own vectors and labels, a chunk at a time."""
-    query = _valid(key, dimension).add_columns(_s.label).join(t.samples, _s.id == _v.sample)
+    """Yield the ids, own vectors and labels of the samples in some roles, a chunk at a time."""
+    own_vector = func.substr(_v.data, 1, dimension * _STORED.itemsize)
+    query = _valid(key, dimension).with_only_columns(_v.sample, own_vector, _s.label)
+    query = query.join(t.samples, _s.id == _v.sample).where(_s.role.in_(roles))
     for rows in connection.execute(query.execution_options(yield_per=512)).partitions():
-        own = np.stack([np.frombuffer(row.data, _STORED, dimension) for row in rows])
-        yield [row.sample for row in rows], own, [row.label for row in rows]
+        ids, data, labels = zip(*rows, strict=True)
+        yield list(ids), np.frombuffer(b"".join(data), _STORED).reshape(-1, dimension), list(labels)
 
 
-def save(connection: Connection, key: str, vectors: Mapping[int, NDArray[np.float16]]) -> None:
-    """Cache arrays by sample id, except for samples that were deleted in the meantime."""
-    ids = connection.scalars(select(_s.id).where(_s.id.in_(vectors))).all()
+def save(
+    connection: Connection, key: str, vectors: Mapping[int, NDArray[np.float16]], *roles: Role
+) -> None:
+    """Cache arrays by sample id, except for samples that have left these roles in the meantime."""
+    ids = connection.scalars(select(_s.id).where(_s.id.in_(vectors), _s.role.in_(roles))).all()
     connection.execute(delete(t.vectors).where(_v.sample.in_(ids)))
     if ids:
         rows = [

@@ -1,40 +1,70 @@
-"""Model versions: publishing, pinning and pruning them, and the learner's checkpoint."""
+"""Model versions: publishing them, choosing the one that serves, and the learner's checkpoint."""
 
 import time
 from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import cast
 
-from sqlalchemy import Connection, delete, func, insert, select
+from sqlalchemy import Connection, delete, func, insert, select, update
 
 from sarstream.errors import NotFound
-from sarstream.records import Figures, Version
-from sarstream.store import state
+from sarstream.records import CheckScore, Figures, KeyKind, OperationKind, Version
+from sarstream.store import history, retention, state
 from sarstream.store import tables as t
-from sarstream.store.times import iso_time
+from sarstream.store.history import Done, NewOperation
+from sarstream.times import iso_time
 
-NEWEST = 10
-HOUR, DAY = 3600, 86400
 _v, _m = t.versions.c, t.models.c
 
 
-def publish(
-    connection: Connection,
-    model: bytes,
-    position: int,
-    fingerprint: str,
-    figures: Figures,
-) -> int:
-    version: int = (connection.scalar(select(func.max(_v.version))) or 0) + 1
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    """What the check set says of the latest version. `state.State` explains the first three."""
+
+    best: int | None = None
+    fallback: int | None = None
+    held_back: str | None = None
+    scores: Mapping[int, CheckScore] = field(default_factory=dict)  # By version.
+
+
+def next_number(connection: Connection) -> int:
+    return int(connection.scalar(select(func.max(_v.version))) or 0) + 1
+
+
+def add(connection: Connection, model: bytes, position: int, figures: Figures) -> int:
+    """Store a version. It becomes the latest when `publish` names it."""
+    version = next_number(connection)
     row = {"version": version, "position": position, "created": time.time(), "figures": figures}
-    connection.execute(insert(t.versions), row)
+    connection.execute(insert(t.versions), row | {"held_back": False, "outdated": False})
     connection.execute(insert(t.models), {"version": version, "data": model})
-    state.write(connection, latest=version, learned=position, fingerprint=fingerprint, error=None)
     return version
 
 
-def retire(connection: Connection, position: int, fingerprint: str) -> None:
-    """Stop serving the latest version, now that fewer than two classes are left."""
-    state.write(connection, latest=None, learned=position, fingerprint=fingerprint, error=None)
+def publish(
+    connection: Connection, latest: int | None, position: int, fingerprint: str, verdict: Verdict
+) -> None:
+    """Say that `latest` holds the log up to `position`, and whether it may serve."""
+    state.write(
+        connection,
+        latest=latest,
+        learned=position,
+        fingerprint=fingerprint,
+        error=None,
+        best=verdict.best,
+        fallback=verdict.fallback,
+        held_back=verdict.held_back,
+    )
+    for version, score in verdict.scores.items():
+        connection.execute(update(t.versions).filter_by(version=version).values(score=score))
+    held_back = verdict.held_back is not None
+    connection.execute(update(t.versions).filter_by(version=latest).values(held_back=held_back))
+    retention.note_serving(connection)
+
+
+def mark_outdated(connection: Connection, sample: int) -> None:
+    """Mark the versions that may have learned a sample, which was just deleted or relabelled."""
+    query = update(t.versions).where(_v.position >= sample, ~_v.outdated)
+    connection.execute(query.values(outdated=True))
 
 
 def model(connection: Connection, version: int) -> bytes:
@@ -49,7 +79,16 @@ def position(connection: Connection, version: int) -> int:
     return int(connection.execute(select(_v.position).where(_v.version == version)).scalar_one())
 
 
-def history(
+def created(connection: Connection, version: int) -> float:
+    return float(connection.execute(select(_v.created).filter_by(version=version)).scalar_one())
+
+
+def score(connection: Connection, version: int | None) -> CheckScore | None:
+    found: CheckScore | None = connection.scalar(select(_v.score).filter_by(version=version))
+    return found
+
+
+def find(
     connection: Connection,
     *,
     before: int | None = None,
@@ -66,31 +105,27 @@ def history(
             "version": row.version,
             "created": iso_time(row.created),
             "kept": bool(row.kept),
+            "check": row.score,
+            "held_back": row.held_back,
+            "outdated": row.outdated,
             **cast(Figures, row.figures),
         }
         for row in connection.execute(query.order_by(_v.version.desc()).limit(limit))
     ]
 
 
-def pin(connection: Connection, version: int | None) -> None:
-    if version is not None and version not in _kept(connection):
+def pin(connection: Connection, key: KeyKind | None, version: int | None) -> Done:
+    """Serve a kept version from now on. None removes the pin."""
+    if version is not None and not connection.scalar(select(_m.version).filter_by(version=version)):
         raise _not_kept(version)
+    now = state.read(connection)
+    if version == now.pinned:
+        return Done(None, now.position)
     state.write(connection, pinned=version)
-
-
-def prune(connection: Connection, now: float) -> None:
-    kept = _kept(connection)
-    unwanted = kept.keys() - worth_keeping(kept, now) - {state.read(connection).pinned}
-    connection.execute(delete(t.models).where(_m.version.in_(unwanted)))
-
-
-def worth_keeping(created: Mapping[int, float], now: float) -> set[int]:
-    """Return the newest, the last of each hour for a day, and the last of each day for a month."""
-    ordered = sorted(created)
-    keep = set(ordered[-NEWEST:])
-    for step, span in ((HOUR, DAY), (DAY, 30 * DAY)):
-        keep.update({created[v] // step: v for v in ordered if now - created[v] <= span}.values())
-    return keep
+    retention.note_serving(connection)
+    kind: OperationKind = "pin" if version else "unpin"
+    details = {"version": version or now.pinned}
+    return history.record(connection, NewOperation(kind, key, details=details, count=0))
 
 
 def checkpoint(connection: Connection, fingerprint: str) -> bytes | None:
@@ -106,11 +141,6 @@ def save_checkpoint(connection: Connection, fingerprint: str, data: bytes) -> No
 
 def drop_checkpoint(connection: Connection) -> None:
     connection.execute(delete(t.checkpoints))
-
-
-def _kept(connection: Connection) -> dict[int, float]:
-    query = select(_v.version, _v.created).where(_v.version.in_(select(_m.version)))
-    return dict(connection.execute(query).all())
 
 
 def _not_kept(version: int) -> NotFound:

@@ -2,32 +2,44 @@
 
 from collections.abc import Awaitable, Callable
 from functools import lru_cache
-from typing import Annotated, TypeVar
-from urllib.parse import parse_qs
+from typing import Annotated, Literal, TypeVar
 
 from fastapi import APIRouter, Query, Request, Response
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field, ValidationError, WithJsonSchema
 
 from sarstream.api import bodies, metrics, problems
 from sarstream.api.body_schema import CHIPS_BODY
 from sarstream.api.middleware import Handler
-from sarstream.api.routes.common import NO_NUL, WAIT, Id, accepted, json_response, operations_of
-from sarstream.errors import BadInput
-from sarstream.limits import MAX_TEXT_LENGTH
+from sarstream.api.query import META, read_query
+from sarstream.api.routes.common import (
+    WAIT,
+    Id,
+    accepted,
+    json_response,
+    operations_of,
+    wait_if_asked,
+)
 from sarstream.records import Added, Classified, SampleDetails, Scale
 
 router = APIRouter(tags=["chips"])
 
 
 class _Options(BaseModel):
-    scale: Scale | None = Field(None, description="What the pixels are, if the file does not say.")
+    scale: Scale | None = Field(None, description="What the pixels are, for chips that state none.")
+    band: str | None = Field(None, description="Take one band, by name or by number from 1.")
     name: str | None = Field(None, description="The file's name, when the body is the file.")
 
 
 class AddOptions(_Options):
     label: list[str] = Field([], description="Once for all, or once a chip.")
-    source: str | None = Field(
-        None, max_length=MAX_TEXT_LENGTH, pattern=NO_NUL, description="Where the chips came from."
+    role: Literal["train", "check"] = Field(
+        "train", description="A check sample scores each version, and is never learned."
+    )
+    source: str | None = Field(None, description="Where the chips came from.")
+    meta: Annotated[dict[str, str], WithJsonSchema({"type": "string"})] = Field(
+        default_factory=dict,
+        alias=META,
+        description="Text to keep with the samples, under any key.",
     )
     wait: bool = Field(False, description=WAIT)
 
@@ -55,12 +67,18 @@ async def add_samples(request: Request, options: Annotated[AddOptions, Query()])
     """Store labelled chips, all or none. The answer comes once they are on disk."""
     ops = operations_of(request)
     details = SampleDetails(
-        name=options.name, scale=options.scale, source=options.source, band=None, meta={}
+        name=options.name,
+        scale=options.scale,
+        source=options.source,
+        band=options.band,
+        meta=options.meta,
     )
-    receipts, position = await ops.add(await bodies.read_uploads(request, details, options.label))
-    in_time = not options.wait or await ops.watcher.wait_for(position)
-    added = Added(samples=receipts, model_version=ops.watcher.serving(ops.watcher.state))
-    return json_response(added, 200 if in_time else 202)
+    uploads = await bodies.read_uploads(request, details, ops.watcher.reader.bands, options.label)
+    receipts, done = await ops.add(request.scope["key"], uploads, options.role)
+    outcome = await wait_if_asked(ops, done, options.wait)
+    return outcome.answer(
+        Added(samples=receipts, model_version=ops.watcher.serving(ops.watcher.state))
+    )
 
 
 _SURE = {"label": "T72", "confidence": 0.98, "unknown": False, "novelty": 0.12}
@@ -76,11 +94,13 @@ _SURE = {"label": "T72", "confidence": 0.98, "unknown": False, "novelty": 0.12}
 )
 async def classify(request: Request, options: Annotated[ClassifyOptions, Query()]) -> Response:
     """Give each chip's class and confidence, and say whether it is unlike everything learned."""
-    details = SampleDetails(name=options.name, scale=options.scale, source=None, band=None, meta={})
-    uploads = await bodies.read_uploads(request, details)
-    answer = await operations_of(request).classify(
-        uploads, options.version, options.top, explain=options.explain
+    details = SampleDetails(
+        name=options.name, scale=options.scale, source=None, band=options.band, meta={}
     )
+    ops = operations_of(request)
+    loaded = await ops.watcher.get(options.version)
+    uploads = await bodies.read_uploads(request, details, loaded.model.reader.bands)
+    answer = await ops.classify(loaded, uploads, options.top, explain=options.explain)
     metrics.count_predictions(answer["predictions"])
     return json_response(answer)
 
@@ -91,15 +111,12 @@ Options = TypeVar("Options", bound=BaseModel)
 def _direct(
     route: Callable[[Request, Options], Awaitable[Response]], schema: type[Options]
 ) -> Handler:
+    known = [field.alias or name for name, field in schema.model_fields.items()]
+
     @lru_cache(256)
     def parse(query: bytes) -> Options:
         try:
-            fields = parse_qs(query.decode(), keep_blank_values=True, errors="strict")
-            return schema.model_validate(
-                {k: v if k == "label" else v[-1] for k, v in fields.items()}
-            )
-        except UnicodeDecodeError:
-            raise BadInput("The query is not UTF-8 text. Percent-encode it as UTF-8.") from None
+            return schema.model_validate(read_query(query, known, lists=["label"]))
         except ValidationError as error:
             raise problems.invalid(error.errors()) from None
 

@@ -1,5 +1,7 @@
 """What the routes share."""
 
+from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Annotated, Any
 
 import msgspec
@@ -8,10 +10,17 @@ from pydantic import Field
 
 from sarstream.api import problems
 from sarstream.operations import Operations
+from sarstream.operations.samples import Done
+from sarstream.operations.watcher import held_back
+from sarstream.records import KeyKind, Waited
 
 _LARGEST_ID = 2**63 - 1
 NO_NUL = r"^[^\x00]*$"
-WAIT = "Wait until a version includes the change. After a minute or a failed retrain, answer 202."
+WAIT = (
+    "Wait until a version includes the change. After a minute, after a failed retrain, or if that "
+    "version is held back, answer 202."
+)
+OPERATION = "Sarstream-Operation"  # The header that gives the id of the operation to undo.
 
 
 def operations_of(request: Request) -> Operations:
@@ -23,19 +32,46 @@ async def _operations(request: Request) -> Operations:
     return operations_of(request)
 
 
+async def _key(request: Request) -> KeyKind | None:
+    key: KeyKind | None = request.scope["key"]
+    return key
+
+
+Key = Annotated[KeyKind | None, Depends(_key)]
 Ops = Annotated[Operations, Depends(_operations)]
 Id = Annotated[int, Field(ge=0, le=_LARGEST_ID)]
 PathId = Annotated[Id, Path()]
+Limit = Annotated[int, Query(ge=1, le=1000)]
+Cursor = Annotated[Id | None, Query(description="The previous page's `next`.")]
 Wait = Annotated[bool, Query(description=WAIT)]
 
 
-async def wait_if_asked(ops: Operations, position: int, wait: bool, response: Response) -> None:
-    if wait and not await ops.watcher.wait_for(position):
-        response.status_code = 202
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """What every answer to a change says, apart from its own record."""
+
+    done: Done
+    status: int
+    extra: Waited
+
+    def answer(self, record: Mapping[str, Any]) -> Response:
+        response = json_response({**record, **self.extra}, self.status)
+        if self.done.operation:
+            response.headers[OPERATION] = str(self.done.operation["id"])
+        return response
+
+
+async def wait_if_asked(ops: Operations, done: Done, wait: bool) -> Outcome:
+    if wait and not await ops.watcher.wait_for(done.position):
+        return Outcome(done, 202, {})
+    now = ops.watcher.state
+    if wait and now.pinned is None and (notice := held_back(now)):
+        return Outcome(done, 202, {"held_back": notice})
+    return Outcome(done, 200, {})
 
 
 def accepted(model: Any) -> dict[int | str, dict[str, Any]]:
-    return {202: {"model": model, "description": "Stored, but not yet learned."}}
+    return {202: {"model": model, "description": "Stored, but not in use yet."}}
 
 
 def binary(media_type: str) -> dict[int | str, dict[str, Any]]:

@@ -1,5 +1,6 @@
 """The Open Inference Protocol v2 over REST."""
 
+from enum import Enum
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Header, Request, Response
@@ -8,10 +9,13 @@ from sarstream import __version__
 from sarstream.api import bodies, metrics, tensors
 from sarstream.api.routes.common import Ops, PathId
 from sarstream.api.routes.monitoring import OPEN
+from sarstream.api.tensors import ChipParameters
 from sarstream.errors import NotFound
+from sarstream.records import Scale
 
 NAME = "sarstream"
-router = APIRouter(prefix="/v2", tags=["Open Inference Protocol"])
+_TAGS: list[str | Enum] = ["Open Inference Protocol"]
+router = APIRouter(prefix="/v2", tags=_TAGS)
 _Length = Annotated[int | None, Header(alias=tensors.HEADER_LENGTH, ge=0)]
 _EXAMPLE = {
     "inputs": [{"name": "chips", "datatype": "FP32", "shape": [1, 8, 8], "data": [*range(64)]}]
@@ -29,7 +33,14 @@ async def _the_model(model: str) -> None:
         raise NotFound(f"There is no model {model!r}. This service's is {NAME!r}.")
 
 
-_named = APIRouter(prefix="/models/{model}", dependencies=[Depends(_the_model)])
+async def _stated(scale: Scale | None = None, band: str | None = None) -> ChipParameters:
+    return ChipParameters(scale, band)
+
+
+_Stated = Annotated[ChipParameters, Depends(_stated)]
+model_router = APIRouter(
+    prefix="/v2/models/{model}", tags=_TAGS, dependencies=[Depends(_the_model)]
+)
 
 
 @router.get("")
@@ -47,7 +58,7 @@ async def server_ready() -> dict[str, bool]:
     return {"ready": True}
 
 
-@_named.get("")
+@model_router.get("")
 async def model_metadata(ops: Ops) -> dict[str, Any]:
     """`chips` may also be BYTES, which holds files, or any other numeric type."""
     return {
@@ -59,39 +70,45 @@ async def model_metadata(ops: Ops) -> dict[str, Any]:
     }
 
 
-@_named.get("/versions/{version}")
+@model_router.get("/versions/{version}")
 async def version_metadata(ops: Ops, version: PathId) -> dict[str, Any]:
     await ops.watcher.get(version)
     return await model_metadata(ops)
 
 
-@_named.get("/ready")
+@model_router.get("/ready")
 async def model_ready(ops: Ops) -> dict[str, Any]:
     await ops.watcher.get()
     return {"name": NAME, "ready": True}
 
 
-@_named.get("/versions/{version}/ready")
+@model_router.get("/versions/{version}/ready")
 async def version_ready(ops: Ops, version: PathId) -> dict[str, Any]:
     await ops.watcher.get(version)
     return {"name": NAME, "ready": True}
 
 
-@_named.post("/infer", openapi_extra=_BODY)
-async def infer(ops: Ops, request: Request, length: _Length = None) -> Response:
-    return await _infer(ops, request, length, None)
+@model_router.post("/infer", openapi_extra=_BODY)
+async def infer(ops: Ops, request: Request, stated: _Stated, length: _Length = None) -> Response:
+    return await _infer(ops, request, stated, length, None)
 
 
-@_named.post("/versions/{version}/infer", openapi_extra=_BODY)
+@model_router.post("/versions/{version}/infer", openapi_extra=_BODY)
 async def infer_with_version(
-    ops: Ops, request: Request, version: PathId, length: _Length = None
+    ops: Ops, request: Request, version: PathId, stated: _Stated, length: _Length = None
 ) -> Response:
-    return await _infer(ops, request, length, version)
+    return await _infer(ops, request, stated, length, version)
 
 
-async def _infer(ops: Ops, request: Request, length: int | None, asked: int | None) -> Response:
-    inference, uploads = await bodies.run_parser(tensors.read, request.scope["body"], length)
-    answer = await ops.classify(uploads, asked, top=1)
+async def _infer(
+    ops: Ops, request: Request, stated: ChipParameters, length: int | None, asked: int | None
+) -> Response:
+    loaded = await ops.watcher.get(asked)
+    bands = loaded.model.reader.bands
+    inference, uploads = await bodies.run_parser(
+        tensors.read, request.scope["body"], length, stated, bands
+    )
+    answer = await ops.classify(loaded, uploads, top=1)
     metrics.count_predictions(answer["predictions"])
     header, binary = tensors.write(
         inference,
@@ -103,6 +120,3 @@ async def _infer(ops: Ops, request: Request, length: int | None, asked: int | No
         return Response(header, media_type="application/json")
     headers = {tensors.HEADER_LENGTH: str(len(header))}
     return Response(header + binary, headers=headers, media_type="application/octet-stream")
-
-
-router.include_router(_named)

@@ -1,12 +1,15 @@
 """The model: its state, its versions, pinning and rebuilding."""
 
-from typing import Annotated, Any
+from typing import Any
 
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Response
 from pydantic import BaseModel, Field
 
 from sarstream.api.routes.common import (
+    Cursor,
     Id,
+    Key,
+    Limit,
     Ops,
     PathId,
     Wait,
@@ -20,7 +23,7 @@ from sarstream.records import Basis, Confusion, Status, VersionPage
 router = APIRouter(tags=["model"])
 
 
-class Pin(BaseModel):
+class Pin(BaseModel, extra="forbid"):
     version: Id = Field(examples=[5])
 
 
@@ -48,35 +51,33 @@ async def get_basis(ops: Ops) -> Basis:
 
 
 @router.put("/model/pin")
-async def pin(ops: Ops, to: Pin) -> Status:
+async def pin(ops: Ops, key: Key, to: Pin) -> Status:
     """Serve a kept version from now on, while learning goes on."""
-    await ops.versions.pin(to.version)
+    await ops.versions.pin(key, to.version)
     return await ops.versions.status()
 
 
 @router.delete("/model/pin")
-async def unpin(ops: Ops) -> Status:
-    """Serve the latest version again."""
-    await ops.versions.pin(None)
+async def unpin(ops: Ops, key: Key) -> Status:
+    """Serve the latest version again, unless it is held back."""
+    await ops.versions.pin(key, None)
     return await ops.versions.status()
 
 
-@router.post("/model/rebuild", responses=accepted(Status))
-async def rebuild(
-    ops: Ops, response: Response, to: Rebuild | None = None, wait: Wait = False
-) -> Status:
+@router.post("/model/rebuild", response_model=Status, responses=accepted(Status))
+async def rebuild(ops: Ops, key: Key, to: Rebuild | None = None, wait: Wait = False) -> Response:
     """Learn again from the sample log, while the old version serves."""
     to = to or Rebuild()
-    await wait_if_asked(ops, await ops.versions.rebuild(to.preset, to.settings), wait, response)
-    return await ops.versions.status()
+    done = await ops.versions.rebuild(key, to.preset, to.settings)
+    return (await wait_if_asked(ops, done, wait)).answer(await ops.versions.status())
 
 
 @router.get("/versions")
 async def list_versions(
     ops: Ops,
     kept: bool = False,
-    cursor: Id | None = None,
-    limit: Annotated[int, Query(ge=1, le=1000)] = 100,
+    cursor: Cursor = None,
+    limit: Limit = 100,
 ) -> VersionPage:
     """List versions, newest first. `kept=true` leaves out those whose models were pruned."""
     return await ops.versions.page(cursor, limit, kept=kept)
