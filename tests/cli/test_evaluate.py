@@ -8,7 +8,9 @@ from typer.testing import CliRunner
 
 from sarstream import simulate
 from sarstream.cli import app
+from sarstream.client import Client
 from sarstream.datasets import mstar
+from sarstream.records import upload
 from tests import files
 from tests.datasets.cds import class_folders, write_cds
 from tests.serving import serve
@@ -38,11 +40,11 @@ def evaluate(tmp_path):
 
 
 def plant_duplicates(train, test):
-    """Copy three training chips among the tests: as they are, as .npy and as JPEG."""
+    """Copy three training chips among the tests: as they are, as a cropped .npy and as JPEG."""
     first, second, third = sorted((train / "tank").iterdir())[:3]
     shutil.copy(first, test / "tank" / "same.png")
     with Image.open(second) as one, Image.open(third) as other:
-        np.save(test / "tank" / "scaled.npy", np.asarray(one) / 255)
+        np.save(test / "tank" / "scaled.npy", np.asarray(one)[5:, :-4] / 255)
         other.save(test / "truck" / "lossy.jpg", quality=85)
     return {str(test / name) for name in ("tank/same.png", "tank/scaled.npy", "truck/lossy.jpg")}
 
@@ -85,6 +87,52 @@ def test_the_live_model_is_scored_as_it_answers(evaluate, train, test, tmp_path)
     assert found["version"] == answers["model_version"]
     assert found["copies"].keys() == copies
     assert found["learning_curve"]["x"] == [16, 32, 48]
+
+
+def test_a_service_is_scored_by_what_it_has_learned(evaluate, train, test, tmp_path):
+    def uploads(paths, labelled=True):
+        return [upload(p.read_bytes(), label=p.parent.name if labelled else None) for p in paths]
+
+    training, (checked, pooled, *_) = sorted(train.glob("*/*")), sorted(test.glob("*/*"))
+    with serve(tmp_path / "data") as server, Client(server.url) as client:
+        first = client.add_uploads(uploads(training[::4]), wait=True)["model_version"]
+        mistake = client.add_uploads(uploads(training[1::4]), wait=True)["samples"][0]
+        client.delete(mistake["id"], wait=True)
+        client.add_uploads(uploads(training[2::4]), wait=True)
+        client.add_uploads(uploads([checked]), role="check", wait=True)
+        client.add_uploads(uploads([pooled]), role="train", wait=True)
+        _, live = evaluate(test, "--url", server.url)
+        _, early = evaluate(test, "--url", server.url, "--version", first)
+        (tmp_path / "model.npz").write_bytes(client.download(first))
+    assert list(live["copies"]) == [str(pooled)]
+    assert live["learning_curve"]["x"] == [12, 23, 35, 36]
+    assert (early["version"], early["learning_curve"]["x"]) == (first, [12])
+
+    pooled.unlink()
+    for least, status in (early["accuracy"], 0), (early["accuracy"] + 0.01, 1):
+        result, found = evaluate(test, "--model", tmp_path / "model.npz", "--fail-under", least)
+        assert (result.exit_code, found["accuracy"]) == (status, early["accuracy"])
+
+
+def test_folds_keep_groups_and_duplicates_together(evaluate, test):
+    paths = sorted(test.glob("*/*"))
+    np.save(copy := test / "carrier/copy.npy", np.asarray(Image.open(paths[0]))[3:, 6:])
+    rows = [
+        f"{path},{path.parent.name},{k % 7},{'ab'[k < 4]}" for k, path in enumerate([*paths, copy])
+    ]
+    (test / "list.csv").write_text("\n".join(["file,label,pass,site", *rows]))
+    options = "--folds", 3, "--group", "pass", "--by", "site"
+    result, found = evaluate("--manifest", test / "list.csv", *options)
+
+    assert result.exit_code == 0, result.output
+    folds = [found["fold_of"][str(path)] for path in [*paths, copy]]
+    assert folds == (folds[:7] * 3)[:19] and folds[0] == folds[-1] and set(folds) == {1, 2, 3}
+    wrong = {mistake["file"] for mistake in found["mistakes"]}
+    right = [str(path) not in wrong for path in [*paths, copy]]
+    assert found["accuracy"] == pytest.approx(100 * np.mean(right))
+    assert found["by.site"]["b"]["Accuracy, %"] == pytest.approx(100 * np.mean(right[:4]))
+    flagged = sum(row["Tested"] * row["Flagged unknown, %"] for row in found["folds"].values())
+    assert found["unknown"] == pytest.approx(flagged / 19)
 
 
 def test_bad_files_are_named_and_the_rest_is_scored(evaluate, train, test):
@@ -145,4 +193,11 @@ def test_what_cannot_be_scored_is_refused_with_the_cause(evaluate, train, test):
     assert "either --url" in refusal(test)
     assert "All 48 test chips are duplicates" in refusal(train, "--train", train)
     assert "two classes" in refusal(test, "--train", train / "tank")
+    assert "either --url" in refusal(test, "--train", train, "--folds", 2)
+    assert "--group has no use" in refusal(test, "--train", train, "--group", "a")
+    assert "--version has no use" in refusal(test, "--train", train, "--version", 1)
+    assert "--calibrated has no use" in refusal(test, "--model", "m.npz", "--calibrated")
+    assert "Write 95, not 0.95" in refusal(test, "--train", train, "--fail-under", 0.95)
+    assert "metadata 'pass'" in refusal(test, "--train", train, "--by", "pass")
+    assert "--label" in refusal((test / "tank").rename(test / "unsorted"), "--train", train)
     assert "no preset 'sonar'" in refusal(test, "--train", train, "--preset", "sonar")

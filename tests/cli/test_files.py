@@ -45,13 +45,17 @@ def run(client, url, monkeypatch, capsys):
 
     def run(*args, key="SARSTREAM_WRITE_KEY"):
         monkeypatch.setenv("SARSTREAM_KEY", KEYS.get(key, ""))
-        monkeypatch.setattr(sys, "argv", ["sarstream", *map(str, args), "--url", url])
+        monkeypatch.setenv("SARSTREAM_URL", url)
+        monkeypatch.setattr(sys, "argv", ["sarstream", *map(str, args)])
         with pytest.raises(SystemExit) as exit:
             main()
         return subprocess.CompletedProcess(args, exit.value.code, *capsys.readouterr())
 
     start = datetime.now(UTC)
     yield run
+    for sample in client.sample_files():
+        if sample["role"] != "train":
+            client.delete(sample["id"])
     client.delete_matching(since=start, wait=True)
 
 
@@ -92,10 +96,98 @@ def test_send_takes_stacks_scales_and_odd_names_from_a_manifest(run, client, tmp
     contents = {"x/s.npy": files.npy(images[:2]), "x/d.npy": files.npy(20 * np.log10(images[2]))}
     table = b"file;label;scale\ns.npy;stack;\nd.npy;quiet;db\n"
     files.tree(tmp_path, contents | {"m.csv": table, odd: files.npy(images[3])})
-    done = run("send", tmp_path, "--manifest", tmp_path / "m.csv", "--no-wait")
+    done = run("send", tmp_path, "--manifest", tmp_path / "m.csv", "--no-wait", "--scale=amplitude")
     assert done.returncode == 0, done.stderr
     stored = [(sample["label"], sample["scale"]) for sample in client.samples()][30:]
-    assert stored == [("ship", None), ("quiet", "db"), ("stack", None), ("stack", None)]
+    assert sorted(stored) == [
+        ("quiet", "db"),
+        *((label, "amplitude") for label in ("ship", "stack", "stack")),
+    ]
+
+
+def test_send_shows_the_classes_first_and_mixes_them(run, client, folder):
+    stack = folder / "my tank" / "stack.npy"
+    stack.write_bytes(files.npy(np.stack(simulate(3, classes=1, seed=5)[0])))
+    done = run("send", folder, "--meta", "pass=a=1", "--no-wait")
+    assert done.stdout.startswith("       6  my tank\n       3  my truck\n")
+    stored = list(client.samples())[30:]
+    assert [sample["label"] for sample in stored] == ["my tank", "my truck", "my tank"] * 3
+    assert [sample["meta"] for sample in stored] == [{"pass": "a=1"}] * 9
+
+
+def test_the_ingest_key_leaves_a_small_stack_for_the_service_to_split(run, tmp_path):
+    files.tree(tmp_path, {"a.npy": files.npy(np.stack(simulate(3, classes=1, seed=5)[0]))})
+    done = run("send", tmp_path, "--label", "truck", key="SARSTREAM_INGEST_KEY")
+    assert (done.returncode, "3 new" in done.stdout) == (0, True)
+
+
+def test_a_lone_folder_needs_a_label_unless_the_service_has_that_class(run, client, folder):
+    refused = run("send", folder / "my truck")
+    assert (refused.returncode, "--label" in refused.stderr) == (1, True)
+    assert client.model()["samples"] == 30
+    assert run("send", (folder / "my truck").rename(folder / "Truck")).returncode == 0
+    assert client.model()["classes"]["truck"] == 13
+
+
+def test_send_says_when_its_version_is_held_back(run, tmp_path):
+    good = [(data, FORMULA if label == "tank" else label) for data, label in chips(60, seed=7)]
+    wrong = [(data, "truck" if label == "tank" else FORMULA) for data, label in chips(60, seed=8)]
+    for name, pairs in ("check", good), ("feed", wrong):
+        files.tree(tmp_path / name, {f"{y}/{k}.npy": data for k, (data, y) in enumerate(pairs)})
+    assert run("send", tmp_path / "check", "--check").returncode == 0
+    done = run("send", tmp_path / "feed")
+    assert (done.returncode, "is serving" in done.stdout) == (1, False)
+    assert "is held back" in done.stderr
+
+
+def test_boxes_are_cut_sent_and_named_in_the_answers(run, client, tmp_path):
+    scene = np.hstack(simulate(2, classes=1, seed=6)[0])
+    table = b"file,label,xmin,ymin,xmax,ymax,id\na.npy,x,28,28,68,68,1\na.npy,x,124,28,164,68,2"
+    files.tree(tmp_path, {"a.npy": files.npy(scene), "boxes.csv": table})
+    assert run("send", "--boxes", tmp_path / "boxes.csv").returncode == 0
+    *_, last = client.sample_files()
+    assert last["meta"] == {"id": "2", "image": str(tmp_path / "a.npy"), "box": "124,28,164,68"}
+    assert last["data"] == files.npy(scene[:, 96:])
+    classify = "classify", tmp_path, "--boxes", tmp_path / "boxes.csv", "--format"
+    version = client.model()["version"]
+    row = json.loads(run(*classify, "json").stdout)[1]
+    assert (row["file"], row["box"]) == (str(tmp_path / "a.npy"), [124, 28, 164, 68])
+    assert row["model_version"] == version
+    assert run(*classify, "csv").stdout.endswith(f",{version},124,28,164,68\n")
+    *_, line = run(*classify, "table").stdout.splitlines()
+    assert (line.split()[3], line.endswith("a.npy[124,28,164,68]")) == (str(version), True)
+
+
+def test_band_takes_one_band_of_each_file(run, client, tmp_path):
+    pair = np.dstack(simulate(2, classes=1, seed=6)[0])
+    files.tree(tmp_path, {"both.npy": files.npy(pair), "one.npy": files.npy(pair[..., 1])})
+    [chosen], [alone] = (
+        json.loads(run("classify", tmp_path / name, "--format=json", *band).stdout)
+        for name, *band in [("both.npy", "--band=2"), ("one.npy",)]
+    )
+    assert chosen["scores"] == alone["scores"]
+    assert run("send", tmp_path, "--label=truck", "--dry-run").returncode == 0
+    assert run("send", tmp_path / "both.npy", "--label=truck", "--band=2").returncode == 0
+    assert list(client.samples())[-1]["band"] == "2"
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [
+        ("send --pool --label a", "--label has no use"),
+        ("send --pool --check", "--check has no use"),
+        ("send --boxes a.csv --split train", "--split has no use"),
+        ("send --label a --label-from {label}/*", "Give one of them"),
+        ("send --label-from */*", "must hold {label}"),
+        ("send --meta a", "KEY=VALUE"),
+        ("send --meta " + "k" * 65 + "=1", "at most 64"),
+        ("classify --top 2", "--top has no use"),
+        ("classify --model m.npz --url here", "--url has no use"),
+    ],
+)
+def test_an_option_that_cannot_be_honoured_is_refused(run, folder, command, cause):
+    done = run(*command.split(), folder)
+    assert (done.returncode, done.stdout, cause in done.stderr) == (1, "", True)
 
 
 def test_a_dry_run_lists_labels_and_finds_bad_files_but_sends_nothing(run, client, folder):
@@ -116,7 +208,7 @@ def test_an_error_is_one_plain_line(run, folder):
 def test_every_lossless_format_gets_the_same_scores(run, tmp_path):
     chip = files.eight_bit(files.amplitude(64, 72, seed=3))
     files.tree(tmp_path, {way: save(chip) for way, save in files.LOSSLESS.items()})
-    done = run("classify", tmp_path, "--format", "json")
+    done = run("classify", tmp_path, "--format", "json", "--scale", "amplitude")
     first, *others = rows = json.loads(done.stdout)
     assert len(rows) == len(files.LOSSLESS)
     for row in others:
@@ -131,7 +223,10 @@ def test_a_downloaded_model_answers_as_the_service_does(run, client, folder, tmp
     live = run("classify", folder, "--format", "json")
     alone = run("classify", folder, "--format", "json", "--model", model, key=None)
     assert len(json.loads(live.stdout)) == 6
-    assert (alone.returncode, alone.stdout, alone.stderr) == (1, live.stdout, live.stderr)
+    assert (alone.returncode, alone.stderr) == (1, live.stderr)
+    assert json.loads(alone.stdout) == [
+        r | {"model_version": None} for r in json.loads(live.stdout)
+    ]
 
 
 def test_labels_and_names_stay_text_in_csv_and_in_the_table(run, tmp_path, monkeypatch):

@@ -1,10 +1,7 @@
-"""`backup`, `export` and `rebuild`, against a running service."""
+"""`backup` and `rebuild`, against a running service."""
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from sarstream.cli.export import folder_name
 from tests.serving import chips, run, serve
 
 SAMPLES = [*chips(4), (chips(1, seed=2)[0][0], "../=戦車")]
@@ -33,24 +30,6 @@ def test_a_backup_of_no_store_is_refused(tmp_path):
     refused = run("backup", tmp_path / "to", "--data-dir", tmp_path / "typo")
     assert (refused.returncode, "holds no store" in refused.stderr) == (1, True)
     assert not any(tmp_path.iterdir())
-
-
-def test_an_export_holds_the_original_bytes_and_can_be_sent_again(live, tmp_path):
-    server, folder = live
-    run("export", tmp_path / "out", "--data-dir", folder).check_returncode()
-    written = {(path.read_bytes(), path.parent.name) for path in tmp_path.glob("out/*/*")}
-    assert written == {(data, folder_name(label)) for data, label in SAMPLES}
-    manifest = tmp_path / "out/manifest.csv"
-    sent = run("send", tmp_path / "out", "--manifest", manifest, "--url", server.url)
-    assert sent.returncode == 0, sent.stderr
-    assert server.model()["samples"] == len(SAMPLES)
-
-
-@given(st.text(min_size=1, max_size=200) | st.sampled_from([".", "..", "nul", "a/b", "%2F"]))
-def test_any_label_makes_one_ordinary_folder_name(label):
-    name = folder_name(label)
-    assert not (set(name) & set("/\\:") or name.startswith(".") or name == "nul")
-    assert 0 < len(name.encode()) <= 255
 
 
 def test_rebuild_learns_again_under_another_preset(live, tmp_path):

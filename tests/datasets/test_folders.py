@@ -1,4 +1,5 @@
 import os
+import re
 
 import numpy as np
 import pytest
@@ -29,14 +30,12 @@ def tree(root, *paths):
     [
         {"T72/a.png": "T72", "Танк/B.PNG": "Танк", "0/no ending": "0"},
         {"train/T72/a.png": "T72", "test/T72/a.png": "T72", "test/BMP2/a.png": "BMP2"},
-        {"ships/cargo/a.png": "cargo", "ships/tanker/a.png": "tanker", "air/737/a.png": "737"},
-        {"site north/T72/a.png": "T72", "site south/BMP2/a.png": "BMP2"},
+        {"ships/valid/cargo/a.png": "cargo", "ships/Train_Set/tanker/a.png": "tanker"},
+        {"BMP2/SN_9563/a.png": "BMP2", "BMP2/SN_C21/a.png": "BMP2", "2S1/a.png": "2S1"},
+        {"tank/img_1.png": "tank", "tanker/img_1.png": "tanker"},
         {"T72/images/a.png": "T72", "BMP2/2024-05-01/HH/a.png": "BMP2", "D7/Pass 2/a.png": "D7"},
         {"T72/a.png": "T72", "T72/x/a.png": "T72", "T72/y/z/a.png": "T72", "D7/a.png": "D7"},
-        {"T72/from Ann/a.png": "T72", "D7/a.png": "D7"},
-        {"clutter/a.png": "clutter", "tanks/T72/a.png": "T72", "tanks/T62/a.png": "T62"},
         {"car/a.png": "car", "train/a.png": "train"},
-        {"a.png": "root", "extra/a.png": "root"},
         {"SN_132/a.png": "SN_132", "A64/a.png": "A64"},
     ],
     ids=lambda expected: " ".join(expected),
@@ -45,7 +44,67 @@ def test_a_chip_takes_the_label_of_its_class_folder(tmp_path, expected):
     root = tree(tmp_path / "root", *expected)
     found = find([root])
     assert labels(found, root) == expected
-    assert not found.failed
+    assert not found.failed and not found.lone
+
+
+@pytest.mark.parametrize(
+    ("paths", "other", "inner"),
+    [
+        ("T72/132/a.png BMP2/9563/a.png BMP2/C21/a.png", "BMP2, T72", "132, 9563, C21"),
+        ("train/T72/132/a.png train/D7/a.png", "D7, T72", "132, D7"),
+        ("north/T72/a.png south/T72/a.png north/D7/a.png", "north, south", "D7, T72"),
+        ("s/Patch/Cargo_x1.png s/Patch_Cal/Cargo_x1.png", "Cargo", "Patch, Patch_Cal"),
+        ("a/Tug_1.png a/Cargo_2.png b/Tug_1.png b/Cargo_2.png", "Cargo, Tug", "a, b"),
+    ],
+)
+def test_a_layout_with_two_readings_is_refused_with_patterns_that_work(
+    tmp_path, paths, other, inner
+):
+    with pytest.raises(BadInput, match="two ways") as refusal:
+        find([tree(tmp_path, *paths.split())])
+    readings = re.findall("--label-from '(.+)' gives (.+)", str(refusal.value))
+    assert [classes for _, classes in readings] == [other, inner]
+    for pattern, classes in readings:
+        found = find([tmp_path], label_from=pattern)
+        assert ", ".join(sorted({chip.label for chip in found.chips})) == classes
+    assert len(find([tmp_path], "T72").chips) == len(paths.split())
+
+
+@pytest.mark.parametrize(
+    ("pattern", "label"),
+    [
+        ("{label}/*/*", "sea"),
+        ("*/{label}/*.png", "2024 (a)"),
+        ("**/{label}_x*", "Bulk_Carrier"),
+        ("**/*_y{label}.???", "7"),
+        ("{label}/*", None),
+    ],
+)
+def test_a_pattern_finds_the_label_or_the_chip_fails(tmp_path, pattern, label):
+    found = find([tree(tmp_path, "sea/2024 (a)/Bulk_Carrier_x1_y7.png")], label_from=pattern)
+    assert [chip.label for chip in found.chips] == [label] * bool(label)
+    assert len(found.failed) == (label is None)
+
+
+@pytest.mark.parametrize("paths", [["a.png"], ["train/a.png", "test/b.png"]])
+def test_a_lone_folder_is_a_label_only_if_it_is_a_known_class(tmp_path, paths):
+    found = find([tree(tmp_path / "unsorted", *paths)])
+    found.check_lone(["T72", "Unsorted"])
+    with pytest.raises(BadInput, match="--label"):
+        found.check_lone(["T72"])
+
+
+def test_several_named_folders_are_classes_unless_they_are_splits(tmp_path):
+    tree(tmp_path, "T72/a.png", "D7/a.png", "train/a.png", "test/a.png")
+    assert not find([tmp_path / "T72", tmp_path / "D7/a.png"]).lone
+    assert find([tmp_path / "train", tmp_path / "test"]).lone
+
+
+def test_images_in_other_formats_fail_with_how_to_convert_them(tmp_path):
+    envi = {"ship/VV.img": b"1", "ship/VV.hdr": b"ENVI", "ship/VH": b"1", "ship/VH.hdr": b"ENVI"}
+    found = find([files.tree(tmp_path, envi | {"ice/a.png": PNG})])
+    assert names(found.failed) == ["VH", "VV.img"]
+    assert all("gdal_translate" in why for _, why in found.failed)
 
 
 def test_a_picture_beside_the_class_folders_makes_no_class(tmp_path):

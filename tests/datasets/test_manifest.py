@@ -49,6 +49,11 @@ def test_tables_are_read_as_people_lay_them_out(read, text):
     assert not found.failed
 
 
+def test_valid_utf_8_is_never_taken_for_another_encoding(read):
+    text = "file,label,scale,sensor\na.png,T72,ｄｂ,X band\nb.png,察仿粗脸察仿粗,amplitude,C band\n"
+    assert labels(read(text))["b.png"] == "察仿粗脸察仿粗"
+
+
 def test_a_manifest_alone_names_the_chips(read):
     assert labels(read("file,label\nimages/b.png,007\n", paths=())) == {"b.png": "007"}
 
@@ -61,7 +66,7 @@ def test_a_scale_column_and_guarded_formulas_are_read(read):
 @pytest.mark.parametrize(
     ("rows", "cause"),
     [
-        ("b.png,", "line 3 has no label"),
+        *((f"b.png,{gap}", "line 3 has no label") for gap in ("", "NA", "nan", "#N/A", "#REF!")),
         ("b.png,x\nb.png,y", "line 4 contradicts"),
         ("b.png,Blindé, léger", "does not fit the columns"),
         ("b.png,x\nc.png,x", "no chip 'c.png'"),
@@ -72,6 +77,29 @@ def test_a_bad_row_fails_alone_and_names_its_cause(read, rows, cause):
     found = read(f"file,label\na.png,T72\n{rows}\n")
     assert labels(found)["a.png"] == "T72"
     assert [why for _, why in found.failed if cause in why]
+
+
+def test_whole_numbers_are_one_class_however_they_are_written(read):
+    assert set(labels(read("file,label\na.png,1.0\nb.png,1\n")).values()) == {"1"}
+
+
+def test_the_other_columns_are_metadata(read):
+    found = read(",id,file,label,band,meta.scale\n0,007,a.png,x,C,'-1\n1,8,b.png,x,,\n")
+    assert [chip.meta for chip in found.chips] == [
+        {"id": "007", "band": "C", "scale": "-1"},
+        {"id": "8"},
+    ]
+
+
+@pytest.mark.parametrize("heading", ["file,scale\n", "file,sensor\n", "Datei,scale\n", ""])
+def test_another_column_is_never_taken_for_the_labels(read, tmp_path, heading):
+    found = read(f"{heading}a.png,amplitude\nb.png,amplitude\n")
+    assert not found.chips
+    assert "Head a column `label`" in found.failed[0][1]
+    found = find([tmp_path / "images"], "T72", tmp_path / "list.csv")
+    assert [(c.label, c.scale or c.meta["sensor"]) for c in found.chips] == [
+        ("T72", "amplitude")
+    ] * 2
 
 
 def test_a_name_that_two_folders_share_is_not_guessed(read, tmp_path):
@@ -91,6 +119,8 @@ def test_an_unlisted_chip_in_a_class_folder_keeps_that_label(read, tmp_path):
     ("text", "encoding", "cause"),
     [
         ("", "utf-8", "no columns"),
+        ("file,label,xmin,ymin,xmax,ymax\na.png,x,1,1,5,5\n", "utf-8", "--boxes"),
+        ("file,label,label\na.png,x,y\n", "utf-8", "2 columns headed 'label'"),
         ("x,y,z\na.png,1,2\n", "utf-8", "no columns"),
         ("file,label\n" + "a.png,戦車\n" * 9, "cp932", "CSV UTF-8"),
     ],

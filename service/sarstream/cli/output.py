@@ -26,12 +26,6 @@ def warn(text: object) -> None:
     print(printable(text), file=sys.stderr, flush=True)
 
 
-def cell(text: str) -> str:
-    """Return a CSV cell that a spreadsheet will not run as a formula."""
-    text = printable(text)
-    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
-
-
 def report_skipped(skipped: Iterable[tuple[object, str]]) -> None:
     for path, reason in skipped:
         warn(f"Skipped {path}: {reason}")
@@ -58,9 +52,9 @@ def report_failures(failed: Sequence[tuple[object, str]]) -> Iterator[None]:
         raise typer.Exit(1)
 
 
-def tracked(items: Sequence[T], doing: str) -> Iterator[T]:
+def tracked(items: Iterable[T], doing: str, total: int | None = None) -> Iterator[T]:
     with progress_bar() as bar:
-        yield from bar.track(items, description=doing)
+        yield from bar.track(items, total, description=doing)
 
 
 def progress_bar() -> "Progress":

@@ -1,1 +1,1 @@
-"""Find chips and their labels on disk: in folders, in manifests and in MSTAR's layout."""
+"""Find chips and their labels on disk: in folders, manifests, boxes and MSTAR's layout."""

@@ -1,13 +1,13 @@
 """Load chip files a batch at a time, and carry on past the ones that are refused."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
 from typing import TypeVar
 
 from sarstream import formats
 from sarstream.datasets.found import ChipFile, Omission
 from sarstream.errors import BadInput, Conflict, SarstreamError, TooLarge
 from sarstream.formats import Chip, ChipReader
-from sarstream.formats.raster import Array
 from sarstream.limits import MIB
 from sarstream.records import Scale, Upload, upload
 
@@ -17,41 +17,62 @@ BATCH_BYTES = 16 * MIB
 
 
 def load(
-    files: Iterable[ChipFile], failed: list[Omission], scale: Scale | None = None
+    files: Iterable[ChipFile],
+    failed: list[Omission],
+    scale: Scale | None = None,
+    band: str | None = None,
+    bands: Callable[[], Sequence[str] | None] = tuple,
 ) -> Iterator[Upload]:
     """Read each file when it is needed. A stack gives one upload for each slice.
 
-    An upload's name is the file's path, followed by [index] for a slice.
+    An upload's name is the file's path, followed by [index] for a slice. `bands` gives the
+    model's bands. If it gives None, an array whose reading depends on them is left whole.
     """
     for file in files:
+        name = file.name or str(file.path)
         try:
             data = formats.read_file(file.path)
         except SarstreamError as error:
-            failed.append((file.path, str(error)))
+            failed.append((name, str(error)))
             continue
-        for index, part in enumerate(formats.split(data)):
-            name = str(file.path) if part is data else f"{file.path}[{index}]"
-            yield upload(part, name, file.label, file.scale or scale)
+        known = bands() if formats.depends_on_bands(data) else ()
+        one_chip = file.name or file.origin or known is None
+        parts = [data] if one_chip else formats.split(data, bands=known or (), band=band)
+        for index, part in enumerate(parts):
+            yield upload(
+                part,
+                name if part is data else f"{name}[{index}]",
+                file.label,
+                file.scale or scale,
+                band=file.band or band,
+                meta=dict(file.meta),
+            )
+
+
+def mixed(streams: Sequence[tuple[Iterator[T], int]]) -> Iterator[T]:
+    """Merge streams of about these lengths, so that each starts at once and is spread evenly."""
+    turns = sorted((k / n, index) for index, (_, n) in enumerate(streams) for k in range(n))
+    for _, index in turns:
+        yield from islice(streams[index][0], 1)
+    for stream, _ in streams:
+        yield from stream
 
 
 def in_batches(uploads: Iterable[Upload]) -> Iterator[list[Upload]]:
-    """Yield lists of uploads that share a scale and fit in one request."""
+    """Yield lists of uploads that fit in one request."""
     batch: list[Upload] = []
     total = 0
     for chip in uploads:
-        total += (size := formats.size_in_bytes(chip["data"]))
-        full = len(batch) == BATCH_CHIPS or total > BATCH_BYTES
-        if batch and (full or chip["scale"] != batch[0]["scale"]):
+        # An array that the service may split goes alone, so that it moves no other's position.
+        size = formats.size_in_bytes(chip["data"])
+        size += BATCH_BYTES * formats.depends_on_bands(chip["data"])
+        total += size
+        if batch and (len(batch) == BATCH_CHIPS or total > BATCH_BYTES):
             yield batch
             batch, total = [], size
         batch.append(chip)
     if batch:
         yield batch
-
-
-def named(batch: list[Upload]) -> list[tuple[str, bytes | Array]]:
-    """Return the chips in the form that `Client` takes."""
-    return [(str(chip["name"]), chip["data"]) for chip in batch]
 
 
 def read_each(
@@ -93,6 +114,8 @@ def _refused_chips(batch: list[Upload], error: SarstreamError) -> dict[int, str]
         if not isinstance(error, TooLarge):
             raise error
         return {0: str(error)} if len(batch) == 1 else {}
+    if len(batch) == 1:
+        return {0: str(error).split("(chip 0): ", 1)[-1]}
     others = {
         conflict["position"]: f"The same bytes are sample {conflict['id']}, labelled "
         f"{conflict['label']!r}. Relabel or delete that sample to change it."

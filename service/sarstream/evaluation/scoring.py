@@ -1,10 +1,10 @@
 """Score a model on a user's labelled chips."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from sarstream.errors import BadInput
 from sarstream.evaluation.duplicates import find_duplicates
@@ -12,20 +12,21 @@ from sarstream.evaluation.experiments import measures
 from sarstream.evaluation.experiments.trials import Answers, answer
 from sarstream.evaluation.report import Report, accuracy_by_class
 from sarstream.evaluation.stream import stream
-from sarstream.formats import Chip
+from sarstream.formats import Array, Chip
 from sarstream.labels import class_key
 from sarstream.records import Upload
 from sarstream.runtime.model import Model
 from sarstream.runtime.presets import Preset
 
 CURVE_POINTS = 8
+FIGURES = ["Tested", "Accuracy, %", "Flagged unknown, %"]
 
 LabelledChip = tuple[Upload, Chip]
 
 
 def train(preset: Preset, chips: Sequence[LabelledChip]) -> Iterator[Model]:
     """Learn the chips in a random order, and yield models that have learned more and more."""
-    labels = _labels(chips, ())
+    labels = labels_of(chips)
     if len(set(labels)) < 2:
         raise BadInput("Training needs chips of two classes or more. Give each class a folder.")
     order = np.random.default_rng(0).permutation(len(chips))
@@ -36,11 +37,10 @@ def train(preset: Preset, chips: Sequence[LabelledChip]) -> Iterator[Model]:
 
 
 def without_duplicates(
-    report: Report, tests: Sequence[LabelledChip], training: Iterable[LabelledChip]
+    report: Report, tests: Sequence[LabelledChip], training: Iterable[tuple[str, Array]]
 ) -> list[LabelledChip]:
     """Leave out the test chips that are duplicates of training chips, and report them."""
-    named = ((str(upload["name"]), chip.pixels) for upload, chip in training)
-    duplicates = find_duplicates([chip.pixels for _, chip in tests], named)
+    duplicates = find_duplicates([chip.pixels for _, chip in tests], training)
     report.record("copies", {tests[index][0]["name"]: name for index, name in duplicates.items()})
     if len(duplicates) == len(tests):
         raise BadInput(
@@ -54,48 +54,61 @@ def without_duplicates(
     return [test for index, test in enumerate(tests) if index not in duplicates]
 
 
-def score(report: Report, models: Sequence[Model], tests: Sequence[LabelledChip]) -> None:
+def score(report: Report, models: Sequence[Model], tests: Sequence[LabelledChip]) -> Answers:
     """Report on the last of the models, and draw the learning curve through all of them."""
-    names = [str(upload["name"]) for upload, _ in tests]
-    vectors = models[-1].features.transform([chip.pixels for _, chip in tests])
-    curve = [answer(model, vectors, _labels(tests, model.classes), names) for model in models]
-    answers = curve[-1]
-
-    by_class = accuracy_by_class(answers.truth, answers.predicted)
-    counts = Counter(answers.truth.tolist())
-    report.table(
-        "classes",
-        "By class",
-        ["Class", "Learned", "Tested", "Accuracy, %", "Flagged unknown, %"],
-        [
-            [c, models[-1].counts.get(c, 0), counts[c], share, _flagged(answers, c)]
-            for c, share in by_class.items()
-        ],
-    )
-    report.bars("accuracy_by_class", "Accuracy by class", by_class, xlabel="Accuracy, %")
-    report.confusion("confusion", "Confusion matrix", answers.truth, answers.predicted)
-    sizes = [sum(model.counts.values()) for model in models]
-    points = dict(sorted(dict(zip(sizes, map(measures.accuracy, curve), strict=True)).items()))
+    by_size = {sum(model.counts.values()): model for model in models}
+    curve = {size: answers_of(by_size[size], tests) for size in sorted(by_size)}
+    answers = curve[sum(models[-1].counts.values())]
+    by_class(report, answers, models[-1].counts)
+    series = {"accuracy": measures.accuracy, "flagged unknown": measures.flagged}
     report.lines(
         "learning_curve",
         "Learning curve",
-        list(points),
-        {"accuracy": list(points.values())},
+        list(curve),
+        {name: [measure(point) for point in curve.values()] for name, measure in series.items()},
         xlabel="Training chips",
-        ylabel="Accuracy, %",
+        ylabel="Test chips, %",
     )
-    _summarise(report, answers)
+    return answers
 
 
-def _summarise(report: Report, answers: Answers) -> None:
+def answers_of(model: Model, tests: Sequence[LabelledChip]) -> Answers:
+    vectors = model.describe([replace(chip, spacing=None) for _, chip in tests])
+    names = [str(upload["name"]) for upload, _ in tests]
+    return answer(model, vectors, labels_of(tests, model.classes), names)
+
+
+def by_class(report: Report, answers: Answers, learned: Mapping[str, int]) -> None:
+    shares = accuracy_by_class(answers.truth, answers.predicted)
+    rows = [[c, learned.get(c, 0), *_figures(answers, answers.truth == c)] for c in shares]
+    report.table("classes", "By class", ["Class", "Learned", *FIGURES], rows)
+    report.bars("accuracy_by_class", "Accuracy by class", shares, xlabel="Accuracy, %")
+    report.confusion("confusion", "Confusion matrix", answers.truth, answers.predicted)
+
+
+def by_metadata(report: Report, answers: Answers, tests: Sequence[LabelledChip], key: str) -> None:
+    values = [upload["meta"].get(key, "(none)") for upload, _ in tests]
+    by_value(report, answers, f"by.{key}", key, values)
+
+
+def by_value(report: Report, answers: Answers, name: str, heading: str, values: ArrayLike) -> None:
+    """Add a table with a row for each value, given one value for each chip."""
+    values = np.asarray(values)
+    rows = [[value, *_figures(answers, values == value)] for value in np.unique(values).tolist()]
+    report.table(name, f"By {heading.lower()}", [heading, *FIGURES], rows)
+
+
+def summarise(report: Report, answers: Answers) -> float:
+    """Report the overall figures and the mistakes, and return the accuracy."""
     known = answers.counts > 0
     figures = {
         "chips": len(known),
         "accuracy": measures.accuracy(answers),
+        "unknown": measures.flagged(answers),
         "calibration_error": measures.calibration_error(answers),
     }
     report.note(
-        "Accuracy is {accuracy:.2f}% on {chips:,} chips. "
+        "Accuracy is {accuracy:.2f}% on {chips:,} chips, and {unknown:.2f}% are flagged unknown. "
         "The expected calibration error is {calibration_error:.3f}.".format_map(figures)
     )
     if not known.all():
@@ -105,9 +118,11 @@ def _summarise(report: Report, answers: Answers) -> None:
         )
     if known.any() and not known.all():
         figures["accuracy_on_learned"] = measures.accuracy_on_learned(answers)
+        figures["unknown_on_learned"] = measures.flagged_known(answers)
         figures["auroc"] = measures.auroc(answers)
         report.note(
-            "Accuracy on the others is {accuracy_on_learned:.2f}%. "
+            "Accuracy on the others is {accuracy_on_learned:.2f}%, and "
+            "{unknown_on_learned:.2f}% of them are flagged unknown. "
             "Novelty tells the two apart with an AUROC of {auroc:.3f}.".format_map(figures)
         )
     report.results |= figures
@@ -116,13 +131,14 @@ def _summarise(report: Report, answers: Answers) -> None:
     rows = zip(*(column[wrong].tolist() for column in columns), strict=True)
     keys = "file", "label", "predicted", "confidence"
     report.record("mistakes", [dict(zip(keys, row, strict=True)) for row in rows])
+    return figures["accuracy"]
 
 
-def _flagged(answers: Answers, label: str) -> float:
-    return measures.flagged(answers, answers.truth == label)
+def _figures(answers: Answers, among: NDArray[np.bool_]) -> list[int | float]:
+    return [int(among.sum()), measures.accuracy(answers, among), measures.flagged(answers, among)]
 
 
-def _labels(chips: Sequence[LabelledChip], classes: Iterable[str]) -> list[str]:
+def labels_of(chips: Sequence[LabelledChip], classes: Iterable[str] = ()) -> list[str]:
     """Return the chips' labels, each spelled as in `classes`, or else as it first appears."""
     spellings = {class_key(label): label for label in classes}
     labels = [upload["label"] or "" for upload, _ in chips]
