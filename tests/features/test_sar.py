@@ -7,7 +7,8 @@ from scipy import ndimage
 from sklearn.pipeline import make_pipeline
 
 from sarstream.evaluation.simulator import simulate
-from sarstream.features.sar import GRID, LENGTH, SarFeatures
+from sarstream.features.sar import SarFeatures
+from sarstream.features.sar_object import GRID, LENGTH
 from sarstream.learning import RbfSVM
 
 FEATURES = SarFeatures()

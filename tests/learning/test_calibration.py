@@ -3,7 +3,6 @@ import pytest
 from scipy import special
 
 from sarstream.learning.calibration import (
-    PRIOR_INVERSE_TEMPERATURE,
     class_biases,
     fit_inverse_temperature,
     softmax,
@@ -18,10 +17,11 @@ def test_the_inverse_temperature_that_made_the_labels_is_recovered(inverse_tempe
     assert fit_inverse_temperature(scores, y) == pytest.approx(inverse_temperature, rel=0.08)
 
 
-def test_without_held_out_chips_the_inverse_temperature_is_the_prior():
-    assert fit_inverse_temperature(np.empty((0, 3)), np.empty(0, int)) == pytest.approx(
-        PRIOR_INVERSE_TEMPERATURE, rel=1e-3
-    )
+@pytest.mark.parametrize("classes", [2, 3, 20])
+def test_without_held_out_chips_even_a_clear_answer_is_not_sure(classes):
+    fitted = fit_inverse_temperature(np.empty((0, classes)), np.empty(0, int))
+    clear = np.array([1.0] + [-1.0] * (classes - 1))
+    assert special.softmax(fitted * clear)[0] == pytest.approx(0.7, abs=1e-3)
 
 
 def test_confidence_grows_with_the_evidence_and_stays_below_certainty():
@@ -29,7 +29,7 @@ def test_confidence_grows_with_the_evidence_and_stays_below_certainty():
         scores = np.tile([1.0, -1.0], (count, 1))
         return special.softmax(fit_inverse_temperature(scores, np.zeros(count, int)) * scores[0])[0]
 
-    assert 0.8 < confidence(4) < 0.98 < confidence(400) < 0.999
+    assert 0.7 < confidence(4) < 0.9 < confidence(400) < 0.999
 
 
 def test_probabilities_are_a_softmax_even_of_huge_scores():

@@ -45,7 +45,7 @@ def test_an_answer_depends_on_neither_the_batch_nor_the_thread(model, vectors):
 
 
 def test_the_packed_products_give_the_decision_values_of_float32(model, vectors):
-    points = vectors @ model.embedding.matrix - model.embedding.offset
+    points = model.embedding.weigh(vectors) @ model.embedding.matrix - model.embedding.offset
     exact = squared_distances(points, model.references.lifted)[:, : model.support]
     packed = model.references.distances(model.embedding(vectors))[:, : model.support]
     assert model.scorer.decisions(packed) == pytest.approx(model.scorer.decisions(exact), abs=2e-3)
@@ -162,8 +162,7 @@ def test_a_stated_scale_is_used_and_an_array_is_otherwise_amplitude(model):
     for scale, pixels in {"db": 20 * np.log10(image), "intensity": image**2}.items():
         [answer] = model.classify([pixels], scale=scale)
         assert answer["scores"] == pytest.approx(expected["scores"], abs=1e-3)
-    rough = read_chip(image**2, "amplitude")
-    assert model.classify([rough.pixels]) == model.classify([rough])
+    assert model.classify([image]) == model.classify([read_chip(image, "amplitude")])
 
 
 def test_a_row_of_nan_is_no_data_as_in_the_service(model):

@@ -13,7 +13,9 @@ def test_a_preset_states_every_setting_and_survives_json(name):
     again = Preset.model_validate_json(preset.model_dump_json())
     assert again == preset
     assert again.fingerprint == preset.fingerprint
-    assert {"kind", *preset.make_features().get_params()} == set(preset.features)
+    assert {"kind", *preset.make_features().get_params()} - {"bands", "calibrated"} == set(
+        preset.features
+    )
 
 
 @pytest.mark.parametrize("name", NAMES)

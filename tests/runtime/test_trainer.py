@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from sarstream import read_chip
 from sarstream.errors import BadInput, UnreadableModel
 from sarstream.runtime.model import Model
 from sarstream.runtime.presets import load_preset
@@ -188,7 +189,8 @@ def test_a_preset_is_named_and_chips_may_be_files(tmp_path):
     trainer.learn([files.tiff(20 * np.log10(images[3]))], ["BMP2"], scale="db")
     model = trainer.retrain()
     assert (model.preset.name, model.counts) == ("sar-paper", {"BMP2": 1, "T72": 3})
-    assert answers(model, images[:4]).tolist() == ["T72", "T72", "T72", "BMP2"]
+    stated = [read_chip(image, "amplitude") for image in images[:4]]
+    assert answers(model, stated).tolist() == ["T72", "T72", "T72", "BMP2"]
     with pytest.raises(BadInput, match="no preset 'sonar'"):
         Trainer("sonar")
 

@@ -1,7 +1,7 @@
 """What the feature sets share: scikit-learn's protocol for a transformer that learns nothing."""
 
-from collections.abc import Sequence
-from typing import Any, Self
+from collections.abc import Collection, Sequence
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,8 +11,30 @@ Images = Sequence[NDArray[Any]] | NDArray[Any]
 Vectors = NDArray[np.float32]
 
 
+class Description(NamedTuple):
+    """One way to describe a chip, and where it lies in a feature vector."""
+
+    columns: slice
+    mixed_units: bool = False  # If so, each feature must be standardised by itself.
+    prior: float = 0.0  # Its weight until the training chips show a better one.
+
+
 class StatelessTransformer(TransformerMixin, BaseEstimator):
     """Takes images of mixed sizes, and needs no `fit`."""
+
+    @property
+    def layout(self) -> dict[str, Description]:
+        """The descriptions that a learner may weight. It is empty if the vector is one whole."""
+        return {}
+
+    @property
+    def signature(self) -> slice:
+        """The columns that serve only to recognise near duplicates, if there are any."""
+        return slice(0, 0)
+
+    def only(self, descriptions: Collection[str]) -> Self:
+        """Return a transformer that computes these descriptions, and leaves zeros for the rest."""
+        return self
 
     def fit(self, images: Images, y: object = None) -> Self:
         return self

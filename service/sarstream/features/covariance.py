@@ -31,13 +31,18 @@ def log_covariance(block: Block, *, means: bool, floor: float) -> NDArray[np.flo
         extended = np.append(mean, 1.0)
         C, covariance = np.outer(extended, extended), C
         C[:-1, :-1] += covariance
+    return matrix_logarithm(C, floor)
+
+
+def matrix_logarithm(C: NDArray[Any], floor: float) -> NDArray[Any]:
+    """Return log(C + floor·I) for a covariance matrix, or for each of a stack."""
     values, vectors = np.linalg.eigh(C)
-    logarithm: NDArray[np.float64] = (vectors * np.log(values.clip(0) + floor)) @ vectors.T
-    return logarithm
+    logs = np.log(np.maximum(values, 0) + floor)
+    return np.asarray((vectors * logs[..., None, :]) @ vectors.swapaxes(-1, -2))
 
 
 @cache
-def _triangle(side: int) -> tuple[tuple[NDArray[np.intp], ...], NDArray[np.float64]]:
+def triangle(side: int) -> tuple[tuple[NDArray[np.intp], ...], NDArray[np.float64]]:
     """Return the upper triangle's indices, and weights that give it the whole matrix's norm."""
     rows, columns = np.triu_indices(side)
     return (rows, columns), np.where(rows == columns, 1, np.sqrt(2))
@@ -108,7 +113,9 @@ class CovarianceDescriptor(StatelessTransformer):
             vector[:] = self._describe(np.asarray(image))
         return vectors
 
-    def augment(self, image: NDArray[Any], count: int | None = None) -> Vectors:
+    def augment(
+        self, image: NDArray[Any], count: int | None = None, vector: Vectors | None = None
+    ) -> Vectors:
         """Return no augmentations: a shift or a rotation barely changes a descriptor."""
         return self.transform([])
 
@@ -116,7 +123,7 @@ class CovarianceDescriptor(StatelessTransformer):
         """Show which features rise together: each block's positive entries off its diagonal."""
         matrices = []
         for side in self._sides():
-            upper, weights = _triangle(side)
+            upper, weights = triangle(side)
             matrix = np.zeros((side, side), np.float32)
             matrix[upper], vector = vector[: len(weights)] / weights, vector[len(weights) :]
             matrices.append(np.sqrt((np.triu(matrix, 1) + np.triu(matrix, 1).T).clip(0)))
@@ -136,6 +143,6 @@ class CovarianceDescriptor(StatelessTransformer):
         parts = []
         for weight, block in PIXEL_FEATURES[self.features](_resample(image, self.size)):
             matrix = log_covariance(block, means=self.means, floor=self.floor)
-            upper, weights = _triangle(len(matrix))
+            upper, weights = triangle(len(matrix))
             parts.append(weight * weights * matrix[upper])
         return np.concatenate(parts)

@@ -48,7 +48,9 @@ class CentreCrop(StatelessTransformer):
             vector[:] = pixels / (np.linalg.norm(pixels) or 1.0)
         return vectors
 
-    def augment(self, image: NDArray[Any], count: int | None = None) -> Vectors:
+    def augment(
+        self, image: NDArray[Any], count: int | None = None, vector: Vectors | None = None
+    ) -> Vectors:
         """Return no augmentations: the paper trains on each chip once."""
         return self.transform([])
 

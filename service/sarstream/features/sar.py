@@ -1,41 +1,27 @@
-"""A SAR chip as a vector: the target's picture, its edges and its outline."""
+"""A SAR chip as a vector that joins several descriptions of it."""
 
-from typing import Annotated, Any
+from collections.abc import Collection
+from copy import copy
+from functools import cache
+from itertools import accumulate
+from typing import Annotated, Any, Literal, Self
+from zlib import crc32
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from sarstream.features.base import Images, StatelessTransformer, Vectors
-from sarstream.features.sar_sampling import (
-    Plane,
-    compiled,
-    inlined,
-    kth_largest,
-    length,
-    resample,
-    warp,
+from sarstream.features import sar_object, sar_shape, sar_signature, sar_texture
+from sarstream.features.base import Description, Images, StatelessTransformer, Vectors
+from sarstream.features.sar_levels import (
+    LEVELS,
+    change_ground,
+    ground_level,
+    log_levels,
+    object_mask,
 )
-from sarstream.features.sar_target import OUTLINE, find_target
-
-WINDOW = 80  # The side, in pixels, of the window that is cut around the target.
-GRID = 32  # The side of the target's picture, whose samples are two pixels apart.
-CELLS = 12  # The side of the grid of cells in which edges are pooled.
-DIRECTIONS = 4
-LENGTH = GRID**2 + DIRECTIONS * CELLS**2 + OUTLINE**2
-HIGHLIGHTS = 110  # This many of the brightest pixels are clipped, since they vary the most.
-STRONG = 3.0  # A pixel this many times as bright as the clutter is seldom speckle.
-TYPICAL_LENGTH = 7.0  # The Euclidean length of a vehicle's picture before it is scaled.
-GROUND = 0.07  # The clutter's level in the picture. It keeps the darker shadows above zero.
-
-
-def _centre_weights(count: int, step: float) -> Plane:
-    """Return weights that fall from the middle as a Gaussian with a σ of 40 pixels."""
-    weights = np.exp(-0.5 * ((np.arange(count) - (count - 1) / 2) * step / 40) ** 2)
-    return np.outer(weights, weights).astype(np.float32)
-
-
-MASK, CELL_MASK = _centre_weights(GRID, 2), _centre_weights(CELLS, 4.8)
+from sarstream.features.sar_object import GRID, MASK
+from sarstream.features.sar_sampling import Plane, warp
 
 Weight = Annotated[float, Field(ge=0, le=10)]
 Augmentation = tuple[
@@ -48,13 +34,15 @@ AUGMENTATIONS: tuple[Augmentation, ...] = (
     (0.0, 1.0, True),
     *((angle, 1.0, mirror) for angle in (8.0, -8.0, 16.0, -16.0) for mirror in (False, True)),
 )
+_ROUND = sar_object.without_corners()
 
 
 class SarFeatures(StatelessTransformer):
-    """Describes a radar chip of any size and gain by 1,744 nonnegative numbers.
+    """Describes a radar chip of any size, in one or more ways.
 
-    It finds the object, and joins a small picture of it, the strength of its edges and a coarse
-    outline. Chips must be amplitude, as `read_chip` returns them.
+    By default it finds the object, and joins a small picture of it, the strength of its edges and
+    a coarse outline into 1,744 nonnegative numbers. The `sar` preset adds more descriptions, and
+    `layout` tells where each lies. Chips must be amplitude, as `read_chip` returns them.
 
     Parameters
     ----------
@@ -67,6 +55,18 @@ class SarFeatures(StatelessTransformer):
     views : tuple of (float, float, bool)
         The augmentations, the most useful first. Each is a rotation in degrees, a stretch in
         range (down the rows), and whether left and right are mirrored.
+    ground : float, default=1.0
+        The first two augmentations also make the ground up to this many times as bright or dark.
+    corners : bool, default=True
+        Whether the corners of the object's picture are kept. They mostly show ground.
+    extras : tuple of "shape", "texture" and "signature", default=()
+        More descriptions: the object's shape at any heading, the whole chip's texture, and a
+        signature by which near duplicates are recognised. The last two can be negative.
+    bands : int, default=1
+        The number of bands. With more than one, a chip is (H, W, bands), and the ratios between
+        them are described too.
+    calibrated : bool, default=False
+        Whether the chip's level is described. Otherwise its gain does not matter.
 
     Examples
     --------
@@ -75,7 +75,11 @@ class SarFeatures(StatelessTransformer):
     >>> images, _ = simulate(1, classes=3)
     >>> SarFeatures().transform(images).shape
     (3, 1744)
+    >>> list(SarFeatures(extras=("texture",), calibrated=True).layout)
+    ['object', 'texture', 'level']
     """
+
+    _skipped: frozenset[str] = frozenset()
 
     def __init__(
         self,
@@ -83,118 +87,151 @@ class SarFeatures(StatelessTransformer):
         edges: Weight = 1.4,
         outline: Weight = 0.5,
         views: Annotated[tuple[Augmentation, ...], Field(max_length=64)] = AUGMENTATIONS,
+        ground: Annotated[float, Field(ge=1, le=10)] = 1.0,
+        corners: bool = True,
+        extras: tuple[Literal["shape", "texture", "signature"], ...] = (),
+        *,
+        bands: int = 1,
+        calibrated: bool = False,
     ) -> None:
         self.contrast = contrast
         self.edges = edges
         self.outline = outline
         self.views = views
+        self.ground = ground
+        self.corners = corners
+        self.extras = extras
+        self.bands = bands
+        self.calibrated = calibrated
+
+    @property
+    def layout(self) -> dict[str, Description]:
+        return {name: part for name, part in self._parts.items() if name != "signature"}
+
+    @property
+    def signature(self) -> slice:
+        return self._parts.get("signature", Description(slice(0, 0))).columns
+
+    def only(self, descriptions: Collection[str]) -> Self:
+        narrowed = copy(self)
+        narrowed._skipped = frozenset(self._parts).difference(descriptions)
+        return narrowed
 
     def transform(self, images: Images) -> Vectors:
-        """Map n amplitude arrays (H, W) of any sizes to vectors (n, 1744)."""
-        vectors = np.empty((len(images), LENGTH), np.float32)
-        weights = float(self.contrast), float(self.edges), float(self.outline)
-        for i, image in enumerate(images):
-            describe(_plane(image), *weights, vectors[i])
+        """Map n amplitude arrays, (H, W) or (H, W, bands), of any sizes to vectors (n, d)."""
+        parts = self._parts
+        wanted = [(name, part.columns) for name, part in parts.items() if name not in self._skipped]
+        vectors = np.zeros((len(images), [*parts.values()][-1].columns.stop), np.float32)
+        for vector, image in zip(vectors, images, strict=True):
+            bands = self._bands(image)
+            combined = _combined(bands)
+            for name, columns in wanted:
+                vector[columns] = self._describe(name, bands, combined).ravel()
         return vectors
 
-    def augment(self, image: NDArray[Any], count: int | None = None) -> Vectors:
-        """Return the vectors of the first `count` augmentations, or of all."""
-        plane, views = _plane(image), self.views[:count]
-        return self.transform([warp(plane, float(t), float(s), bool(m)) for t, s, m in views])
+    def augment(
+        self, image: NDArray[Any], count: int | None = None, vector: Vectors | None = None
+    ) -> Vectors:
+        """Return the vectors of the first `count` augmentations, or of all.
+
+        Only the object's description changes. The rest is copied from the chip's own `vector`,
+        which is computed if it is not given.
+        """
+        bands, views = self._bands(image), self.views[:count]
+        vectors = np.tile(self.transform([image]) if vector is None else vector, (len(views), 1))
+        grounds = self._grounds(bands) if views and self.ground > 1 else []
+        for k, (angle, stretch, mirror) in enumerate(views):
+            source = grounds[k] if k < len(grounds) else bands
+            warped = np.stack([warp(p, float(angle), float(stretch), bool(mirror)) for p in source])
+            described = self._describe("object", warped, _combined(warped))
+            vectors[k, : described.size] = described.ravel()
+        return vectors
 
     def picture(self, vector: Vectors) -> Vectors:
-        return np.asarray(vector[: GRID**2].reshape(GRID, GRID) / MASK)
+        """Draw the object in each band, side by side, or else its shape, or else the texture."""
+        parts = {name: part for name, part in self.layout.items() if name not in self._skipped}
+        name, part = next(iter(parts.items()))
+        values = vector[part.columns]
+        if name == "object":
+            whole = np.zeros((self.bands, sar_object.LENGTH), np.float32)
+            whole[:, slice(None) if self.corners else _ROUND] = values.reshape(self.bands, -1)
+            return np.hstack(list(whole[:, : GRID**2].reshape(-1, GRID, GRID) / MASK))
+        if name == "shape":
+            half = values[: sar_shape.ALONG * sar_shape.ACROSS].reshape(sar_shape.ALONG, -1)
+            return np.hstack([half[:, :0:-1], half])
+        side = int(np.ceil(len(values) ** 0.5))
+        return np.pad(values - values.min(), (0, side**2 - len(values))).reshape(side, side)
+
+    @property
+    def _parts(self) -> dict[str, Description]:
+        return _layout(self.corners, tuple(self.extras), self.bands, self.calibrated)
+
+    def _describe(self, name: str, bands: Plane, combined: Plane) -> NDArray[Any]:
+        match name:
+            case "object":
+                planes = bands if len(bands) == 1 else np.vstack([combined[None], bands])
+                weights = float(self.contrast), float(self.edges), float(self.outline)
+                vectors: Plane = sar_object.describe_object(planes, *weights)[-len(bands) :]
+                return vectors if self.corners else vectors.take(_ROUND, axis=1)
+            case "shape":
+                return np.asarray(sar_shape.describe_shape(combined))
+            case "texture":
+                return np.array([sar_texture.describe_texture(p, ground_level(p)) for p in bands])
+            case "ratios":
+                return np.diff(log_levels(bands, combined), axis=0)
+            case "level":
+                return log_levels(bands, combined)[:, 0]
+        return sar_signature.describe_speckle(combined, ground_level(combined))
+
+    def _grounds(self, bands: Plane) -> list[Plane]:
+        """Return the chip on brighter ground, and on darker. A chip always gets the same two."""
+        combined = _combined(bands)
+        rng, mask = np.random.default_rng(crc32(combined.argmax(axis=1))), object_mask(combined)
+        brighter, darker = self.ground ** rng.uniform(LOW, 1, 2)
+        both = [
+            change_ground(bands, mask, brighter, rng, noise=rng.random() < 0.5),
+            change_ground(bands, mask, 1 / darker, rng, noise=False),
+        ]
+        return both if rng.random() < SWAP else both[::-1]
+
+    def _bands(self, image: NDArray[Any]) -> Plane:
+        """Copy to (bands, H, W), as the one kind of array for which the functions are compiled."""
+        image = np.asarray(image)
+        planes = image.transpose(2, 0, 1) if image.ndim == 3 else image[None]
+        if planes.ndim != 3 or len(planes) != self.bands:
+            shape = f"(H, W, {self.bands})" if self.bands > 1 else "2-D"
+            raise ValueError(
+                f"A chip has the shape {image.shape}. Give a list of {shape} amplitudes."
+            )
+        return np.array(planes, np.float32, order="C")
 
 
-def _plane(image: NDArray[Any]) -> Plane:
-    """Copy to the one kind of array for which the functions below are compiled."""
-    plane = np.array(image, np.float32, order="C")
-    if plane.ndim != 2:
-        raise ValueError(f"A chip has the shape {plane.shape}. Give a list of 2-D amplitudes.")
-    return plane
+LOW, SWAP = 0.1, 0.7
 
 
-@compiled
-def describe(image: Plane, contrast: float, edges: float, outline: float, vector: Plane) -> None:
-    """Fill `vector` with the picture, the edges and the outline, one after another."""
-    window, coarse = find_target(image, WINDOW)
-    row, column = centroid(window, compress(window))
-    # The grid is moved 6 pixels up, to include the start of the shadow.
-    picture = resample(window, GRID, 2.0, row - 6, column, 1.2)
-    put_picture(picture, contrast, vector[: GRID**2])
-    put_edges(picture, edges, vector[GRID**2 : -(OUTLINE**2)])
-    for i, value in enumerate(coarse.ravel()):
-        vector[LENGTH - OUTLINE**2 + i] = outline * value
+def _combined(bands: Plane) -> Plane:
+    """Return the mean of the bands, each in units of its own ground, so that a weak one counts."""
+    if len(bands) == 1:
+        return np.asarray(bands[0])
+    return np.asarray(np.mean([band / np.float32(ground_level(band)) for band in bands], axis=0))
 
 
-@inlined
-def compress(window: Plane) -> float:
-    """Clip the highlights and take a fourth root, in place. Return the highest tone.
-
-    Clutter comes out at 0, and shadow below it.
-    """
-    pixels, area = window.ravel(), 0
-    for level in pixels:
-        area += int(level > STRONG)
-    # Clip fewer pixels of a small object, which would otherwise be clipped whole.
-    top = np.float32(max(kth_largest(window[12:-12], min(HIGHLIGHTS, 1 + area // 3)), STRONG))
-    for i in range(len(pixels)):
-        pixels[i] = _tone(min(pixels[i], top))
-    return float(_tone(top))
-
-
-@inlined
-def _tone(level: np.float32) -> np.float32:
-    root = np.sqrt(np.sqrt(level + np.float32(0.5)))
-    return np.float32((root - np.float32(1.5**0.25)) * np.float32(2.5))
-
-
-@inlined
-def centroid(tones: Plane, peak: float) -> tuple[float, float]:
-    """Return the centre of the target's body. A very bright point gets no extra weight."""
-    middle = (WINDOW - 1) / 2
-    smooth = resample(tones, 28, 2.0, middle, middle, 1.5)
-    mass, dy, dx = 1e-3, 0.0, 0.0
-    for i in range(28):
-        for j in range(28):
-            weight = min(max(smooth[i, j] / peak - 0.24, 0.0), 0.2)
-            mass += weight
-            dy += weight * (2 * i - 27)
-            dx += weight * (2 * j - 27)
-    return middle + dy / mass, middle + dx / mass
-
-
-@inlined
-def put_picture(picture: Plane, contrast: float, out: Plane) -> None:
-    """Write the picture, faded towards its rim and partly scaled to unit length."""
-    tones, weights = picture.ravel(), MASK.ravel()
-    for i in range(len(out)):
-        out[i] = tones[i] * weights[i] / TYPICAL_LENGTH
-    scale = (length(out) + 0.02) ** (contrast - 1)
-    for i in range(len(out)):
-        out[i] = max(out[i] * scale + GROUND * weights[i], 0.0)
-
-
-@inlined
-def put_edges(picture: Plane, weight: float, out: Plane) -> None:
-    """Write the strength of edges in each direction and cell. A small shift barely changes it."""
-    inner = GRID - 2
-    edges = np.empty((DIRECTIONS, inner, inner), np.float32)
-    half, cos_45 = np.float32(0.5**0.5), np.float32(0.7)
-    for i in range(inner):
-        for j in range(inner):
-            dy = picture[i + 2, j + 1] - picture[i, j + 1]
-            dx = picture[i + 1, j + 2] - picture[i + 1, j]
-            # A gradient counts towards the directions within 45° of its own.
-            least = cos_45 * np.sqrt(dy * dy + dx * dx)
-            edges[0, i, j] = max(abs(dy), least) - least
-            edges[1, i, j] = max(abs(dy + dx) * half, least) - least
-            edges[2, i, j] = max(abs(dx), least) - least
-            edges[3, i, j] = max(abs(dy - dx) * half, least) - least
-    for k in range(DIRECTIONS):
-        cells = resample(edges[k], CELLS, 2.4, (inner - 1) / 2, (inner - 1) / 2, 1.3).ravel()
-        for i, fade in enumerate(CELL_MASK.ravel()):
-            out[k * CELLS**2 + i] = cells[i] * fade
-    scale = weight / (length(out) + 1e-3)
-    for i in range(len(out)):
-        out[i] *= scale
+@cache
+def _layout(
+    corners: bool, extras: tuple[str, ...], bands: int, calibrated: bool
+) -> dict[str, Description]:
+    # Each description's length, whether its features have mixed units, and its prior weight.
+    parts = {
+        "object": (bands * (sar_object.LENGTH if corners else len(_ROUND)), False, 1.0),
+        "shape": (("shape" in extras) * sar_shape.LENGTH, False, 0.0),
+        "texture": (("texture" in extras) * bands * sar_texture.LENGTH, True, 0.0),
+        "ratios": ((bands - 1) * LEVELS, True, 0.1),
+        "level": (calibrated * bands, True, 0.1),
+        "signature": (("signature" in extras) * sar_signature.LENGTH, True, 0.0),
+    }
+    stops = accumulate(length for length, _, _ in parts.values())
+    return {
+        name: Description(slice(stop - length, stop), mixed_units, prior)
+        for (name, (length, mixed_units, prior)), stop in zip(parts.items(), stops, strict=True)
+        if length
+    }

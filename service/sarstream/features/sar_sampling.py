@@ -66,6 +66,21 @@ def _sample_rows(image: Plane, count: int, step: float, centre: float, sigma: fl
     return result
 
 
+@inlined
+def blur(image: Plane) -> Plane:
+    """Smooth with the weights ¼, ½, ¼ in both directions, repeating the pixels at the edges."""
+    height, width = image.shape
+    result, line = np.empty((height, width), np.float32), np.empty(width + 2, np.float32)
+    for i in range(height):
+        above, here, below = image[max(i - 1, 0)], image[i], image[min(i + 1, height - 1)]
+        for j in range(width):
+            line[j + 1] = (above[j] + here[j] + here[j] + below[j]) * np.float32(1 / 16)
+        line[0], line[width + 1] = line[1], line[width]
+        for j in range(width):
+            result[i, j] = line[j] + line[j + 1] + line[j + 1] + line[j + 2]
+    return result
+
+
 @compiled
 def warp(image: Plane, angle: float, stretch: float, mirror: bool) -> Plane:
     """Mirror left to right, rotate by degrees, then stretch down the rows, about the middle.

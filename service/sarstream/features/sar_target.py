@@ -14,6 +14,8 @@ BRIGHT = 1.8  # A block this many times the clutter begins to count as object.
 MIN_SIGMA = 16.0  # The smallest σ, in pixels, of the Gaussian window that searches for the object.
 OUTLINE = 12  # The side of the outline, in cells of 16 pixels.
 
+Place = tuple[float, float, float]  # An object's row, column and r.m.s. radius, in pixels.
+
 
 @inlined
 def block_means(image: Plane) -> Plane:
@@ -51,8 +53,8 @@ def brightness(blocks: Plane, least: float) -> Plane:
 
 
 @inlined
-def locate(bright: Plane) -> tuple[float, float, float]:
-    """Return the row, column and r.m.s. radius, in pixels, of the object nearest the middle.
+def locate(bright: Plane) -> Place:
+    """Return the place of the object nearest the middle.
 
     This is mean shift with a Gaussian window that widens to fit what it covers. So it reaches the
     ends of a long ship, but leaves out a separate object nearby.
@@ -106,17 +108,23 @@ def _data_span(line: Plane) -> tuple[int, int]:
 
 
 @inlined
-def find_target(image: Plane, size: int) -> tuple[Plane, Plane]:
+def find_target(blocks: Plane, clutter: float) -> Place:
+    # Against a strong object, sidelobes and bright patches of ground must not count as part of it.
+    least = clutter * max(BRIGHT, (kth_largest(blocks, 6) / clutter) ** 0.45)
+    place: Place = locate(brightness(blocks, least))
+    return place
+
+
+@inlined
+def cut_out(
+    image: Plane, blocks: Plane, clutter: float, place: Place, size: int
+) -> tuple[Plane, Plane]:
     """Return a size × size window on the object, and its outline at a scale that never changes.
 
     An object too long for the window is shrunk to fit. Its own extent decides that, and the chip's
     size never does.
     """
-    blocks = block_means(image)
-    clutter = clutter_level(blocks)
-    # Against a strong object, sidelobes and bright patches of ground must not count as part of it.
-    least = clutter * max(BRIGHT, (kth_largest(blocks, 6) / clutter) ** 0.45)
-    row, column, radius = locate(brightness(blocks, least))
+    row, column, radius = place
     # A radius of 15 pixels, or a length of about 55, is the most that fits as it is.
     side = int(size * max((radius - 4) / 11, 1.0))
     window = cut(image, row, column, side, clutter)

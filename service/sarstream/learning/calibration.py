@@ -8,8 +8,7 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
 
-# Before there is any evidence, a lead of 1 in score means odds of about 7 to 1.
-PRIOR_INVERSE_TEMPERATURE = 2.0
+PRIOR_CONFIDENCE = 0.7  # Of a clear answer, while no chip could be held out.
 PRIOR_PRECISION = 2.0  # Of a normal prior on the logarithm of the inverse temperature.
 HALF_BIAS_CHIPS = 20  # A class of this many chips gets half of the largest bias.
 
@@ -26,6 +25,8 @@ def class_biases(counts: NDArray[Any], largest: float) -> NDArray[np.float32]:
 def fit_inverse_temperature(scores: NDArray[Any], y: NDArray[Any]) -> float:
     """Return the most probable a in softmax(a·scores), from held-out scores and true classes."""
     true_class = np.arange(len(y)), y
+    # A clear answer scores 1 for its class, and −1 for each of the others.
+    likeliest = np.log((scores.shape[1] - 1) * PRIOR_CONFIDENCE / (1 - PRIOR_CONFIDENCE)) / 2
     # As in Platt scaling, n samples cannot show an error rate below 1 / (n + 2).
     least_error = 1 / (len(y) + 2)
 
@@ -33,7 +34,7 @@ def fit_inverse_temperature(scores: NDArray[Any], y: NDArray[Any]) -> float:
         logs = log_softmax(np.exp(log_a) * scores.astype(np.float64), axis=1)
         runner_up = np.partition(logs, -2, axis=1)[:, -2]
         likelihood = (1 - least_error) * logs[true_class].sum() + least_error * runner_up.sum()
-        prior = PRIOR_PRECISION / 2 * (log_a - np.log(PRIOR_INVERSE_TEMPERATURE)) ** 2
+        prior = PRIOR_PRECISION / 2 * (log_a - np.log(likeliest)) ** 2
         return float(prior - likelihood)
 
     return float(np.exp(minimize_scalar(cost, bounds=(-3, 5), method="bounded").x))

@@ -1,4 +1,4 @@
-"""The affine map from feature vectors to the space in which distances are taken."""
+"""The map from feature vectors to the space in which distances are taken."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -9,15 +9,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sarstream.learning.packed import PackedMatrix
+from sarstream.learning.weighting import Weighting
 
 
 @dataclass(frozen=True)
 class Embedding:
-    """z = v @ matrix − offset, in float32."""
+    """z = weighting(v) @ matrix − offset, in float32."""
 
     matrix: NDArray[np.float32]  # (d, r), or (d,) to scale each feature by itself.
     offset: NDArray[np.float32]  # (r,)
-    atoms: NDArray[np.float32] | None = None  # (rank, d): basis vectors, used only for pictures.
+    atoms: NDArray[Any] | None = None  # (rank, d): basis vectors, used only for pictures.
+    weighting: Weighting | None = None  # If there is one, d is the length of its result.
 
     @classmethod
     def standardised(
@@ -35,11 +37,24 @@ class Embedding:
             atoms,
         )
 
+    @property
+    def dimension(self) -> int:
+        """The length of a feature vector."""
+        return self.weighting.dimension if self.weighting else len(self.matrix)
+
     def __call__(self, vectors: NDArray[Any]) -> NDArray[np.float32]:
-        """Map vectors (n, d) to points (n, r)."""
+        """Map feature vectors to points (n, r)."""
+        return self.project(self.weigh(vectors))
+
+    def weigh(self, vectors: NDArray[Any]) -> NDArray[np.float32]:
+        if self.weighting:
+            return self.weighting(vectors)
+        return np.ascontiguousarray(vectors, np.float32)
+
+    def project(self, weighted: NDArray[np.float32]) -> NDArray[np.float32]:
         if self.matrix.ndim == 1:
-            return np.asarray(vectors, np.float32) * self.matrix - self.offset
-        return self._packed(vectors)
+            return weighted * self.matrix - self.offset
+        return self._packed(weighted)
 
     @cached_property
     def _packed(self) -> PackedMatrix:
@@ -49,16 +64,26 @@ class Embedding:
         """Project onto the atoms' span and clip at zero. Return None if there are no atoms."""
         if self.atoms is None:
             return None
-        return np.asarray(np.maximum(vector @ self._pseudo_inverse @ self.atoms, 0), np.float32)
+        rebuilt = np.maximum(self.weigh(vector[None]) @ self._pseudo_inverse @ self.atoms, 0)
+        return np.asarray(self._unweigh(rebuilt)[0])
+
+    def atom_vectors(self) -> list[NDArray[Any]]:
+        """Return the atoms, each laid out as a feature vector."""
+        return [] if self.atoms is None else list(self._unweigh(self.atoms))
+
+    def _unweigh(self, weighted: NDArray[Any]) -> NDArray[np.float32]:
+        return self.weighting.inverse(weighted) if self.weighting else weighted.astype(np.float32)
 
     @cached_property
     def _pseudo_inverse(self) -> NDArray[Any]:
-        return np.linalg.pinv(np.asarray(self.atoms), rtol=1e-4)
+        return np.linalg.pinv(np.asarray(self.atoms, np.float32), rtol=1e-4)
 
     def arrays(self) -> dict[str, NDArray[Any]]:
         atoms = {} if self.atoms is None else {"atoms": self.atoms}
-        return {"matrix": self.matrix, "offset": self.offset, **atoms}
+        weighting = self.weighting.arrays() if self.weighting else {}
+        return {"matrix": self.matrix, "offset": self.offset, **atoms, **weighting}
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> Self:
-        return cls(arrays["matrix"], arrays["offset"], arrays.get("atoms"))
+        weighting = Weighting.from_arrays(arrays)
+        return cls(arrays["matrix"], arrays["offset"], arrays.get("atoms"), weighting)

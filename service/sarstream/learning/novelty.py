@@ -8,6 +8,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
+from sarstream.learning.calibration import class_biases
 from sarstream.learning.references import References
 
 # Chips taken one after another look almost the same, but a new chip will have no such neighbour.
@@ -17,11 +18,17 @@ CONSECUTIVE_SHARE = 0.005
 DUPLICATE_DISTANCE = 1 / 3
 PRIOR_RADIUS = 2.0  # For comparison, the training points have a total variance of 1.
 MIN_RADIUS = 0.05
+WIDENING = 0.6  # The radius of a very small class is wider by this share.
+
+
+def class_widths(counts: NDArray[Any]) -> NDArray[np.float32]:
+    """Return the factor on each class's radius. A few chips leave wide gaps between them."""
+    return 1 + class_biases(counts, WIDENING)
 
 
 @dataclass(frozen=True)
 class Novelty:
-    """The distance to the nearest reference, divided by `radius`.
+    """The distance to the nearest reference, divided by `radius` and the best class's width.
 
     The distance is raised for a chip that no class scores well, by an amount that `doubt` sets.
 
@@ -32,14 +39,15 @@ class Novelty:
 
     radius: float
     doubt: float
-    empty_scenes: NDArray[np.float32]  # (e, d): their feature vectors.
+    empty_scenes: NDArray[np.float32]  # (e, d): their weighted feature vectors.
     empty_radii: NDArray[np.float32]  # (e,): a chip within this distance of one is unknown.
+    widths: NDArray[np.float32]  # (K,)
 
     def __call__(
         self, vectors: NDArray[np.float32], distances: NDArray[Any], scores: NDArray[Any]
     ) -> NDArray[np.float64]:
-        """Take features (n, d), squared distances to the references (n, m) and scores (n, K)."""
-        settings = self.radius, self.doubt, self.empty_scenes, self.empty_radii
+        """Take weighted features, squared distances to the references, and scores (n, K)."""
+        settings = self.radius, self.widths, self.doubt, self.empty_scenes, self.empty_radii
         return np.asarray(_novelty(vectors, distances.min(axis=1), scores, *settings))
 
     def arrays(self) -> dict[str, NDArray[Any]]:
@@ -49,12 +57,14 @@ class Novelty:
             "doubt": np.asarray(self.doubt),
             "voids": self.empty_scenes,
             "clearings": self.empty_radii,
+            "widths": self.widths,
         }
 
     @classmethod
-    def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> Self:
+    def from_arrays(cls, arrays: Mapping[str, NDArray[Any]], classes: int) -> Self:
         radius, doubt = float(arrays["radius"]), float(arrays["doubt"])
-        return cls(radius, doubt, arrays["voids"], arrays["clearings"])
+        widths = arrays.get("widths", np.ones(classes, np.float32))  # Format 1 has none.
+        return cls(radius, doubt, arrays["voids"], arrays["clearings"], widths.reshape(classes))
 
 
 def fit_radius(
@@ -63,6 +73,7 @@ def fit_radius(
     ids: NDArray[Any],
     y: NDArray[Any],
     scores: NDArray[Any],
+    widths: NDArray[Any],
     doubt: float,
     known_share: float,
 ) -> float:
@@ -81,7 +92,7 @@ def fit_radius(
     duplicate = DUPLICATE_DISTANCE * other
     own = references.neighbours(points, ids, ignored.max() + 1, duplicate)[rows, y, ignored]
     distances = np.where(np.isfinite(own), np.minimum(own, other), duplicate)
-    raised = distances * [_low_score_factor(row, doubt) for row in scores]
+    raised = distances * [_low_score_factor(row, doubt) for row in scores] / widths[y]
     radius = max(float(np.quantile(raised, known_share)), MIN_RADIUS)
     # The prior counts as one more chip, since a handful seldom shows how far a class reaches.
     return float(radius * (PRIOR_RADIUS / radius) ** (1 / (len(y) + 1)))
@@ -99,6 +110,7 @@ def _novelty(
     nearest: NDArray[Any],
     scores: NDArray[Any],
     radius: float,
+    widths: NDArray[Any],
     doubt: float,
     empty_scenes: NDArray[Any],
     empty_radii: NDArray[Any],
@@ -107,7 +119,8 @@ def _novelty(
         raise ValueError("The features do not fit this model.")
     novelty = np.empty(len(vectors))
     for i in range(len(vectors)):
-        novelty[i] = np.sqrt(max(nearest[i], 0.0)) * _low_score_factor(scores[i], doubt) / radius
+        raised = np.sqrt(max(nearest[i], 0.0)) * _low_score_factor(scores[i], doubt)
+        novelty[i] = raised / (radius * widths[scores[i].argmax()])
         for e in range(len(empty_scenes)):
             square = np.float32(0)
             for k in range(empty_scenes.shape[1]):

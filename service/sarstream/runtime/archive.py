@@ -18,7 +18,7 @@ from sarstream import __version__
 from sarstream.errors import UnreadableModel
 from sarstream.runtime.engines.base import Arrays
 
-FORMAT = 1
+FORMAT = 2
 
 
 def pack(header: Mapping[str, Any], **parts: Arrays) -> bytes:

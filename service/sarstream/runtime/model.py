@@ -1,7 +1,7 @@
 """One model version: everything that turns a chip into an answer. It never changes."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -26,6 +26,7 @@ from sarstream.runtime.presets import Preset
 
 BLOCK = 32  # Pixels and distances are held for this many chips at a time, to bound memory.
 DIGITS = 4
+FEW_CHIPS = 30  # An answer says so if its class has fewer training chips than this.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -47,6 +48,8 @@ class Model:
         The training chips' pixel spacing in metres, if they stated one.
     sent_scale : "intensity", "db" or None
         The scale that training chips were sent under, if it was not amplitude.
+    choices : dict
+        What the learner chose from the data: the `weights`, and the kernel's `gamma`.
 
     Examples
     --------
@@ -64,7 +67,6 @@ class Model:
 
     preset: Preset
     counts: dict[str, int]  # In the order of the scores.
-    features: Any
     embedding: Embedding
     references: References
     support: int  # The first this many references are the scorer's support.
@@ -74,6 +76,14 @@ class Model:
     novelty: Novelty
     spacing: Spacing | None = None
     sent_scale: Scale | None = None
+    choices: dict[str, Any] = field(default_factory=dict)
+    turn: bool = True  # Whether SICD chips are turned so that their shadows fall upwards.
+
+    @cached_property
+    def features(self) -> Any:
+        """Computes the descriptions that have a weight, and leaves zeros for the others."""
+        features = self.preset.make_features()
+        return features.only(self.choices["weights"]) if self.choices else features
 
     @cached_property
     def classes(self) -> tuple[str, ...]:
@@ -82,49 +92,54 @@ class Model:
     @property
     def dimension(self) -> int:
         """The length d of a feature vector."""
-        return len(self.embedding.matrix)
-
-    @property
-    def choices(self) -> dict[str, Any]:
-        """What the learner chose from the data, as JSON values."""
-        return {}
+        return self.embedding.dimension
 
     @cached_property
     def reader(self) -> ChipReader:
         """Reads chips as this model needs them."""
-        return self.preset.make_reader(self.spacing, self.sent_scale)
+        return self.preset.make_reader(self.spacing, self.sent_scale, turn=self.turn)
 
     def classify(
-        self, chips: Iterable[Source], top: int = 5, *, scale: Scale | None = None
+        self,
+        chips: Iterable[Source],
+        top: int = 5,
+        *,
+        scale: Scale | None = None,
+        band: str | int | None = None,
     ) -> list[Prediction]:
         """Classify chips, after the same checks that the service makes.
 
         Parameters
         ----------
         chips : list of paths, bytes, arrays or `Chip`s, or an array of shape (n, H, W)
-            An array is (H, W), or (H, W, 3) for colour. A stack counts as one chip for each slice.
+            An array is (H, W), (H, W, 3) for colour, or (H, W, B) with B bands. A
+            stack counts as one chip for each slice.
         top : int, default=5
             How many classes each answer's `scores` holds.
         scale : "amplitude", "intensity", "db" or None, default=None
             What the pixels measure, where a file does not say. Without it, an array is amplitude.
+        band : str, int or None, default=None
+            The one band to take from each chip, by name or by number from 1.
 
         Returns
         -------
         list of dict
-            For each chip: its `label`, `confidence`, `unknown`, `novelty` and `scores`.
+            For each chip: its `label`, `confidence`, `unknown`, `novelty`, `few_chips` and
+            `scores`.
 
         Raises
         ------
         BadInput, TooLarge
             If a chip cannot be used. The message names the chip and the cause.
         """
-        return self.predictions(self.describe(chips, scale=scale), top)
+        return self.predictions(self.describe(chips, scale=scale, band=band), top)
 
     def describe(
-        self, chips: Iterable[Source], *, scale: Scale | None = None
+        self, chips: Iterable[Source], *, scale: Scale | None = None, band: str | int | None = None
     ) -> NDArray[np.float32]:
         """Return the feature vectors (n, d) of chips, which are given as for `classify`."""
-        pixels = (chip.pixels for chip in self.reader.read_all(to_uploads(chips, scale)))
+        uploads = to_uploads(chips, scale, bands=self.preset.input.bands, band=band)
+        pixels = (chip.pixels for chip in self.reader.read_all(uploads))
         blocks = []
         while block := list(islice(pixels, BLOCK)):
             blocks.append(self.features.transform(block))
@@ -135,8 +150,8 @@ class Model:
         if len(vectors) > BLOCK:
             blocks = [self.assess(vectors[i : i + BLOCK]) for i in range(0, len(vectors), BLOCK)]
             return np.vstack([p for p, _ in blocks]), np.hstack([n for _, n in blocks])
-        vectors = np.array(vectors, np.float32, order="C")
-        distances = self.references.distances(self.embedding(vectors))
+        vectors = self.embedding.weigh(vectors)
+        distances = self.references.distances(self.embedding.project(vectors))
         scores = self.scorer.scores(distances[:, : self.support])
         probabilities = softmax(scores, self.class_biases, self.inverse_temperature)
         return probabilities, self.novelty(vectors, distances, scores)
@@ -154,6 +169,7 @@ class Model:
                 "confidence": row[order[0]],
                 "unknown": novelty > 1,
                 "novelty": novelty,
+                "few_chips": self.counts[classes[order[0]]] < FEW_CHIPS,
                 "scores": {classes[k]: row[k] for k in order},
             }
             for order, row, novelty in zip(
@@ -176,7 +192,7 @@ class Model:
 
     def basis_pictures(self) -> list[NDArray[Any]]:
         """Return a picture of each atom."""
-        atoms = () if self.embedding.atoms is None else self.embedding.atoms
+        atoms = self.embedding.atom_vectors()
         return [picture for picture in map(self.features.picture, atoms) if picture is not None]
 
     def suspicion(
@@ -205,6 +221,8 @@ class Model:
             "head_starts": self.class_biases.tolist(),
             "spacing": self.spacing,
             "sent_scale": self.sent_scale,
+            "choices": self.choices,
+            "turn": self.turn,
         }
         return pack(
             header,
@@ -222,19 +240,21 @@ class Model:
             model = cls(
                 preset=preset,
                 counts=header["counts"],
-                features=preset.make_features(),
                 embedding=Embedding.from_arrays(parts["embedding"]),
                 references=References.from_arrays(parts["references"]),
                 support=header["support"],
                 scorer=ENGINES[preset.engine["kind"]].scorer_type.from_arrays(parts["scorer"]),
                 class_biases=np.array(header["head_starts"], np.float32),
                 inverse_temperature=header["slope"],
-                novelty=Novelty.from_arrays(parts["novelty"]),
+                novelty=Novelty.from_arrays(parts["novelty"], len(header["counts"])),
                 spacing=header["spacing"],
                 sent_scale=header.get("sent_scale"),
+                choices=header.get("choices", {}),
+                turn=header.get("turn", False),
             )
             # Classifying one chip shows that the parts fit together, and loads the compiled code.
-            model.classify([np.ones((16, 16), np.uint8)], top=len(model.classes))
+            chip = np.ones(preset.chip_shape(16), np.uint8)
+            model.predictions(model.features.transform([chip]), top=len(model.classes))
             return model
 
     @classmethod

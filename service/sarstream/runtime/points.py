@@ -28,7 +28,8 @@ class PointCache:
     ) -> None:
         self.embedding = embedding
         self._offset = offset
-        self._empty_scenes = lift(empty_scenes)
+        self.empty_scenes = embedding.weigh(empty_scenes)
+        self._lifted_scenes = lift(self.empty_scenes)
         # The squared distance from each empty scene to the nearest row.
         self._nearest = np.full(len(empty_scenes), np.inf, np.float32)
         self._keys = np.empty(0, np.int64)
@@ -37,7 +38,7 @@ class PointCache:
     @property
     def empty_radii(self) -> NDArray[np.float32]:
         """A chip this close to an empty scene is unknown. It is 0 for a scene that was taught."""
-        untaught = self._nearest > ROUNDING**2 * self._empty_scenes[-1]
+        untaught = self._nearest > ROUNDING**2 * self._lifted_scenes[-1]
         squared = np.where(untaught, EMPTY_RADIUS_SHARE**2 * self._nearest, 0)
         return np.sqrt(squared, dtype=np.float32)
 
@@ -49,17 +50,17 @@ class PointCache:
             self._points.take(np.searchsorted(self._keys, rows.keys), 0, points, "clip")
         new = np.flatnonzero(~known)
         for start in range(0, len(new), CHUNK):
-            vectors = rows.vectors(index := new[start : start + CHUNK])
-            points[index, :-1] = self.embedding(vectors)
-            distances = squared_distances(vectors, self._empty_scenes)
+            vectors = self.embedding.weigh(rows.vectors(index := new[start : start + CHUNK]))
+            points[index, :-1] = self.embedding.project(vectors)
+            distances = squared_distances(vectors, self._lifted_scenes)
             self._nearest = np.minimum(self._nearest, distances.min(axis=0))
         points[:, -1] = np.where(rows.original, 0, self._offset)
         self._keys, self._points = rows.keys, points
         return points
 
 
-def empty_scenes(features: Any) -> NDArray[np.float32]:
+def empty_scenes(features: Any, shape: tuple[int, ...]) -> NDArray[np.float32]:
     """Return three feature vectors: a black chip's, a flat chip's, and the mean of pure speckle."""
-    speckle = np.random.default_rng(0).rayleigh(size=(8, 96, 96)).astype(np.float32)
-    flat = [np.full((96, 96), level, np.float32) for level in (0, 1)]
+    speckle = np.random.default_rng(0).rayleigh(size=(8, *shape)).astype(np.float32)
+    flat = [np.full(shape, level, np.float32) for level in (0, 1)]
     return np.vstack([features.transform(flat), features.transform(list(speckle)).mean(axis=0)])

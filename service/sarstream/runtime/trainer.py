@@ -2,6 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,13 +12,12 @@ from sarstream.errors import BadInput, UnreadableModel
 from sarstream.formats import Source, to_uploads
 from sarstream.formats.spacing import Spacing
 from sarstream.learning.calibration import (
-    PRIOR_INVERSE_TEMPERATURE,
     class_biases,
     fit_inverse_temperature,
 )
 from sarstream.learning.distances import lift
 from sarstream.learning.embedding import Embedding
-from sarstream.learning.novelty import PRIOR_RADIUS, Novelty, fit_radius
+from sarstream.learning.novelty import PRIOR_RADIUS, Novelty, class_widths, fit_radius
 from sarstream.learning.references import References
 from sarstream.records import Scale, Upload
 from sarstream.runtime.archive import pack, unpack
@@ -27,6 +28,9 @@ from sarstream.runtime.presets import DEFAULT_PRESET, Preset, load_preset
 from sarstream.runtime.training_set import SampleVectors, TrainingSet
 
 BASIS_BATCH = 1024  # The basis is updated at each retrain, or when this many new chips are waiting.
+# Towards a refresh, a deleted or relabelled sample counts as this many new ones. New samples are
+# like the old, but even a few wrong labels distort the calibration.
+CORRECTION_WEIGHT = 20
 
 ClassMembers = dict[str, NDArray[np.int64]]  # The sample ids in each class.
 
@@ -72,17 +76,20 @@ class Trainer:
     ) -> None:
         self.preset = load_preset(preset) if isinstance(preset, str) else preset
         self.features = self.preset.make_features()
-        self._empty_scenes = empty_scenes(self.features)
+        self._empty_scenes = empty_scenes(self.features, self.preset.chip_shape(96))
         self.dimension: int = self._empty_scenes.shape[1]
-        self._samples = TrainingSet(self.preset.training.rows_per_class)
+        self._samples = TrainingSet(self.preset.training.rows_per_class, self.features.signature)
         self._spacings: dict[int, Spacing] = {}  # Of the samples that state one, oldest first.
+        self._scales: dict[int, Scale] = {}  # Likewise, of those sent as intensity or db.
         self._last_id = -1
         self._not_in_basis: list[int] = []
         self.chips_in_basis, self._last_id_in_basis = 0, -1
         # A refresh sets these, and they last until the next one.
         self._cache: PointCache | None = None
-        self._inverse_temperature, self._radius = PRIOR_INVERSE_TEMPERATURE, PRIOR_RADIUS
+        self._inverse_temperature, self._radius = 1.0, PRIOR_RADIUS
+        self._choices: dict[str, Any] = {}
         self._members_at_refresh: ClassMembers = {}
+        self._choice_steps: Iterator[None] | None = None  # What is left of a choice under way.
         if checkpoint is None:
             self.engine = self.preset.make_engine(seed, {})
         else:
@@ -95,7 +102,12 @@ class Trainer:
         return len(self._samples.labels)
 
     def learn(
-        self, chips: Iterable[Source], labels: str | Sequence[str], *, scale: Scale | None = None
+        self,
+        chips: Iterable[Source],
+        labels: str | Sequence[str],
+        *,
+        scale: Scale | None = None,
+        band: str | int | None = None,
     ) -> range:
         """Add labelled chips. If one is refused, none is added.
 
@@ -107,31 +119,42 @@ class Trainer:
             One label for all the chips, or one for each.
         scale : "amplitude", "intensity", "db" or None, default=None
             What the pixels measure, where a file does not say. Without it, an array is amplitude.
+        band : str, int or None, default=None
+            The one band to take from each chip, by name or by number from 1.
 
         Returns
         -------
         range
             The ids of the new samples, for `relabel` and `remove`.
         """
-        uploads = to_uploads(chips, scale)
+        uploads = to_uploads(chips, scale, bands=self.preset.input.bands, band=band)
         labels = _one_each(labels, len(uploads))
         described = list(self._describe(uploads, labels))
         first = max(self._last_id, self._last_id_in_basis, 0) + 1
         ids = range(first, first + len(uploads))
-        self.add(ids, [vectors for vectors, _ in described], labels)
-        self._spacings |= {id: s for id, (_, s) in zip(ids, described, strict=True) if s}
+        self.add(ids, [vectors for vectors, *_ in described], labels)
+        for id, (_, spacing, sent) in zip(ids, described, strict=True):
+            if spacing:
+                self._spacings[id] = spacing
+            if sent in ("intensity", "db"):
+                self._scales[id] = sent
         return ids
 
     def describe(
-        self, chips: Iterable[Source], labels: Sequence[str], *, scale: Scale | None = None
+        self,
+        chips: Iterable[Source],
+        labels: Sequence[str],
+        *,
+        scale: Scale | None = None,
+        band: str | int | None = None,
     ) -> list[SampleVectors]:
         """Return an array (rows, d) for each chip, to pass to `add`.
 
         The first row is the chip's feature vector. While its class is small, more rows follow for
         its augmentations.
         """
-        uploads = to_uploads(chips, scale)
-        return [vectors for vectors, _ in self._describe(uploads, _one_each(labels, len(uploads)))]
+        uploads = to_uploads(chips, scale, bands=self.preset.input.bands, band=band)
+        return [vectors for vectors, *_ in self._describe(uploads, _one_each(labels, len(uploads)))]
 
     def add(
         self, ids: Sequence[int], vectors: Sequence[SampleVectors], labels: Sequence[str]
@@ -160,6 +183,7 @@ class Trainer:
             if sample in self:
                 self._samples.remove(sample)
                 self._spacings.pop(sample, None)
+                self._scales.pop(sample, None)
 
     def update_basis(self) -> None:
         """Update the basis with the chips that it has not seen. `retrain` starts with this."""
@@ -170,11 +194,17 @@ class Trainer:
             self._last_id_in_basis = max(self._not_in_basis)
         self._not_in_basis = []
 
-    def retrain(self) -> Model | None:
+    def retrain(self, *, choose: bool = True) -> Model | None:
         """Return a model of the samples, or None while there are fewer than two classes.
 
-        Once enough samples have changed, this also does a refresh: it switches to the current
-        basis, projects every row again, and calibrates confidence and novelty again.
+        Once enough samples have changed, this also does a refresh: it chooses the descriptions'
+        weights and the kernel's width again, switches to the current basis, projects every row
+        again, and calibrates confidence and novelty again.
+
+        Parameters
+        ----------
+        choose : bool, default=True
+            If false, the model does not wait for a new choice, which is left to `choose_step`.
         """
         if len(self._samples.counts) < 2:
             return None
@@ -182,10 +212,19 @@ class Trainer:
         rows, training = self._samples.rows(), self.preset.training
         chips = rows.select(rows.original)
         members = {label: chips.ids[chips.y == k] for k, label in enumerate(rows.classes)}
-        if self._cache is None or self._needs_refresh(members):
+        added, corrected = self._changes(members)
+        allowed = training.renew_after * sum(map(len, self._members_at_refresh.values()))
+        if is_due := added + CORRECTION_WEIGHT * corrected > allowed:
+            afresh = CORRECTION_WEIGHT * corrected > added
+            self._choice_steps = self.engine.reconsider(rows, afresh=afresh)
+        while choose and self.choose_step():
+            pass
+        if self._cache is None or is_due or self.has_new_choice:
             # Clear these first, so that the next retrain refreshes too if this one fails.
             self._members_at_refresh, self._cache = {}, None
             self._cache = self._new_cache(self.engine.refresh(rows))
+            self._choices = self.engine.choices()
+        rows = self.engine.rows_to_learn(rows)
         points = self._cache.points(rows)
         scorer, support = self.engine.fit(points, rows)
 
@@ -194,20 +233,26 @@ class Trainer:
         # A query's last coordinate is always 0, so the references need theirs only in ‖y‖².
         lifted = np.delete(lift(points[kept]), -3, axis=0)
         references = References(lifted, rows.ids[kept], rows.y[kept])
-        biases = class_biases(rows.counts, training.head_start)
+        biases, widths = class_biases(rows.counts, training.head_start), class_widths(rows.counts)
 
         if not self._members_at_refresh:
             held, scores = held_out_scores(self.engine, points, rows)
-            ids, y = rows.ids[held], rows.y[held]
+            groups, y = rows.groups[held], rows.y[held]
             self._inverse_temperature = fit_inverse_temperature(scores + biases, y)
             self._radius = fit_radius(
-                references, points[held, :-1], ids, y, scores, training.doubt, training.known_share
+                replace(references, ids=rows.groups[kept]),
+                points[held, :-1],
+                groups,
+                y,
+                scores,
+                widths,
+                training.doubt,
+                training.known_share,
             )
             self._members_at_refresh = members
         return Model(
             preset=self.preset,
             counts=dict(zip(rows.classes, rows.counts.tolist(), strict=True)),
-            features=self.features,
             embedding=self._cache.embedding,
             references=references,
             support=len(support),
@@ -215,10 +260,31 @@ class Trainer:
             class_biases=biases,
             inverse_temperature=self._inverse_temperature,
             novelty=Novelty(
-                self._radius, training.doubt, self._empty_scenes, self._cache.empty_radii
+                self._radius,
+                training.doubt,
+                self._cache.empty_scenes,
+                self._cache.empty_radii,
+                widths,
             ),
             spacing=self._spacing,
+            sent_scale=self._sent_scale,
+            choices=self._choices,
         )
+
+    def choose_step(self) -> bool:
+        """Go on with the choice that `retrain(choose=False)` left, for about 10 ms.
+
+        Return False if there was nothing left to do. Then see whether `has_new_choice` is true.
+        """
+        for _ in self._choice_steps or ():
+            return True
+        self._choice_steps = None
+        return False
+
+    @property
+    def has_new_choice(self) -> bool:
+        """Whether the next retrain will use other weights or another kernel width than the last."""
+        return self._cache is not None and self.engine.choices() != self._choices
 
     def checkpoint(self) -> bytes:
         """Return what was learned, without the samples' features."""
@@ -227,7 +293,9 @@ class Trainer:
             "fingerprint": self.preset.fingerprint,
             "folded": [self.chips_in_basis, self._last_id_in_basis],
             "calibration": [self._inverse_temperature, self._radius],
-            "classes": list(self._members_at_refresh),
+            "choices": self._choices,
+            # Without them, a restart begins with a refresh, which makes an unfinished choice again.
+            "classes": [] if self._choice_steps else list(self._members_at_refresh),
         }
         return pack(
             header,
@@ -242,6 +310,7 @@ class Trainer:
                 self.engine = self.preset.make_engine(seed, parts["engine"])
                 self.chips_in_basis, self._last_id_in_basis = header["folded"]
                 self._inverse_temperature, self._radius = header["calibration"]
+                self._choices = header.get("choices", {})
                 for k, label in enumerate(header["classes"]):
                     self._members_at_refresh[label] = parts["census"][str(k)]
                 if self._members_at_refresh:
@@ -253,29 +322,33 @@ class Trainer:
     def _spacing(self) -> Spacing | None:
         return next(iter(self._spacings.values()), None)
 
+    @property
+    def _sent_scale(self) -> Scale | None:
+        return next(iter(self._scales.values()), None)
+
     def _describe(
         self, uploads: Sequence[Upload], labels: Sequence[str]
-    ) -> Iterator[tuple[SampleVectors, Spacing | None]]:
+    ) -> Iterator[tuple[SampleVectors, Spacing | None, Scale | None]]:
         held, coming = self._samples.counts, Counter(labels)
         classes = len(held) + sum(label not in held for label in coming)
-        reader = self.preset.make_reader(self._spacing, training=True)
+        reader = self.preset.make_reader(self._spacing, self._sent_scale, training=True)
         for chip, label in zip(reader.read_all(uploads), labels, strict=True):
             vectors = self.features.transform([chip.pixels])
             if extra := self._samples.rows_per_chip(held[label] + coming[label], classes) - 1:
-                vectors = np.vstack([vectors, self.features.augment(chip.pixels, extra)])
-            yield vectors.astype(np.float16), chip.spacing
+                vectors = np.vstack([vectors, self.features.augment(chip.pixels, extra, vectors)])
+            yield vectors.astype(np.float16), chip.spacing, chip.scale
 
     def _new_cache(self, embedding: Embedding) -> PointCache:
         return PointCache(embedding, self._empty_scenes, self.preset.training.copy_offset)
 
-    def _needs_refresh(self, members: ClassMembers) -> bool:
-        """Tell whether more than `renew_after` of the samples changed since the last refresh."""
+    def _changes(self, members: ClassMembers) -> tuple[int, int]:
+        """Count the samples that joined a class since the last refresh, and those that left one."""
         before, none = self._members_at_refresh, np.empty(0, np.int64)
-        changed = sum(
-            len(np.setxor1d(members.get(label, none), before.get(label, none), assume_unique=True))
-            for label in {*members, *before}
+        stayed = sum(
+            len(np.intersect1d(ids, before.get(label, none), assume_unique=True))
+            for label, ids in members.items()
         )
-        return changed > self.preset.training.renew_after * sum(map(len, before.values()))
+        return sum(map(len, members.values())) - stayed, sum(map(len, before.values())) - stayed
 
 
 def _one_each(labels: str | Sequence[str], count: int) -> Sequence[str]:

@@ -9,11 +9,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from sarstream.learning.duplicate_groups import duplicate_groups
 from sarstream.learning.sampling import rank_in_class
 
 # (rows, d): a chip's own feature vector, followed by those of its augmentations.
 SampleVectors = NDArray[np.float16]
 MAX_ROWS = 256  # For one sample.
+MAX_COMPARED = 7500  # Duplicates are sought for this many chips, and only they are held out.
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,7 @@ class TrainingRows:
     y: NDArray[np.intp]  # Indices into `classes`, each of which has a row.
     classes: tuple[str, ...]  # Sorted.
     vectors_by_id: Mapping[int, SampleVectors]
+    signature: slice  # The columns by which near duplicates are recognised, if any.
 
     def __len__(self) -> int:
         return len(self.keys)
@@ -51,16 +54,41 @@ class TrainingRows:
         """
         return rank_in_class(self.y, _hash(self.keys) + ~self.original)
 
+    @cached_property
+    def groups(self) -> NDArray[np.int64]:
+        """A number for each row, which a chip shares with its augmentations and near duplicates."""
+        if self.signature.start == self.signature.stop:
+            return self.ids
+        ids, compared = self.ids[self.original], np.zeros(len(self), bool)
+        compared[self.balanced_chips(MAX_COMPARED)] = True
+        signatures = [self.vectors_by_id[id][0, self.signature] for id in ids.tolist()]
+        found = duplicate_groups(
+            np.array(signatures).astype(np.float32), self.y[self.original], compared[self.original]
+        )
+        return np.asarray(found[self.original.cumsum() - 1], np.int64)
+
     def balanced_chips(self, count: int) -> NDArray[np.intp]:
         """Return the rows of up to `count` chips, shuffled, and drawn evenly from the classes."""
-        chips = np.flatnonzero(self.original)
+        return self._drawn(np.flatnonzero(self.original), count)
+
+    def distinct_chips(self, count: int = MAX_COMPARED) -> NDArray[np.intp]:
+        """Do the same, with at most one chip from each group of near duplicates."""
+        chips = self.balanced_chips(MAX_COMPARED)
+        return self._drawn(chips[np.unique(self.groups[chips], return_index=True)[1]], count)
+
+    def _drawn(self, chips: NDArray[np.intp], count: int) -> NDArray[np.intp]:
         chosen = chips[np.argsort(self.random_rank[chips], kind="stable")[:count]]
         return chosen[np.argsort(_hash(~self.keys[chosen]))]
 
-    def vectors(self, index: NDArray[Any]) -> NDArray[np.float32]:
-        """Return the feature vectors of the rows at `index`."""
-        keys, by_id = self.keys[index].tolist(), self.vectors_by_id
-        return np.array([by_id[key // MAX_ROWS][key % MAX_ROWS] for key in keys], np.float32)
+    def vectors(self, index: NDArray[Any], later: int = 0) -> NDArray[np.float32]:
+        """Return the feature vectors of the rows at `index`.
+
+        With `later`, return the row of the same sample that comes so many places later, or else
+        its last row.
+        """
+        places = (divmod(key, MAX_ROWS) for key in self.keys[index].tolist())
+        samples = ((self.vectors_by_id[id], row + later) for id, row in places)
+        return np.array([rows[min(row, len(rows) - 1)] for rows, row in samples], np.float32)
 
     def select(self, mask: NDArray[np.bool_]) -> "TrainingRows":
         """Return some of the rows. Every class must keep at least one."""
@@ -70,7 +98,8 @@ class TrainingRows:
 class TrainingSet:
     """Feature vectors and labels by sample id. The arrays are held as given, without copying."""
 
-    def __init__(self, rows_per_class: int) -> None:
+    def __init__(self, rows_per_class: int, signature: slice) -> None:
+        self.signature = signature
         self.rows_per_class = rows_per_class
         self.vectors: dict[int, SampleVectors] = {}
         self.labels: dict[int, str] = {}
@@ -114,7 +143,7 @@ class TrainingSet:
         ids, y, sizes = ids[order], y[order], sizes[order]
         starts = np.cumsum(sizes) - sizes
         keys = np.repeat(ids * MAX_ROWS - starts, sizes) + np.arange(sizes.sum())
-        return TrainingRows(keys, np.repeat(y, sizes), classes, self.vectors)
+        return TrainingRows(keys, np.repeat(y, sizes), classes, self.vectors, self.signature)
 
 
 def _hash(keys: NDArray[np.int64]) -> NDArray[np.float64]:

@@ -131,7 +131,7 @@ def run_trials(
     @cache
     def described(test: ChipSet) -> tuple[NDArray[np.float32], list[str], list[str]]:
         images, truth, names = load(test, rendering, step)
-        return models[-1].describe(images), truth, names
+        return preset.make_features().transform(images), truth, names
 
     for seed in seeds:
         models = list(stream(preset, images, labels, training.order(np.array(labels), seed), seed))

@@ -1,5 +1,6 @@
 """The supervised kernel dictionary, warm-started from one retrain to the next."""
 
+from collections.abc import Iterator
 from copy import copy
 from dataclasses import replace
 from typing import Any, ClassVar
@@ -12,7 +13,7 @@ from sarstream.learning.dictionary.atoms import KernelDictionary
 from sarstream.learning.dictionary.classifier import KernelDictionaryClassifier
 from sarstream.learning.embedding import Embedding
 from sarstream.learning.sampling import Indices, balanced_subset
-from sarstream.runtime.engines.base import Arrays, Scorer, SettingsTable
+from sarstream.runtime.engines.base import Arrays, Layout, Scorer, SettingsTable
 from sarstream.runtime.training_set import TrainingRows
 
 
@@ -42,7 +43,9 @@ class DictionaryEngine:
     settings_type: ClassVar[type[SettingsTable]] = DictionarySettings
     scorer_type: ClassVar[type[Scorer]] = KernelDictionary
 
-    def __init__(self, settings: DictionarySettings, seed: int, arrays: Arrays) -> None:
+    def __init__(
+        self, settings: DictionarySettings, layout: Layout, seed: int, arrays: Arrays
+    ) -> None:
         self.settings = settings
         self.classifier = settings.classifier().set_params(warm_start=True)
         self.scale = float(arrays["scale"]) if arrays else 1.0  # Of the latest embedding.
@@ -51,6 +54,15 @@ class DictionaryEngine:
 
     def partial_fit(self, vectors: NDArray[Any]) -> None:
         """Do nothing: a supervised dictionary has no use for a chip without its label."""
+
+    def reconsider(self, rows: TrainingRows, *, afresh: bool) -> Iterator[None]:
+        return iter(())
+
+    def choices(self) -> dict[str, Any]:
+        return {}
+
+    def rows_to_learn(self, rows: TrainingRows) -> TrainingRows:
+        return rows
 
     def refresh(self, rows: TrainingRows) -> Embedding:
         """Train fully. The embedding only scales the vectors, and holds a picture of each atom."""

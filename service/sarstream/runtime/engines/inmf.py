@@ -1,8 +1,9 @@
 """Lp-INMF, the projection onto its basis, and an RBF SVM."""
 
 import json
+from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,9 +11,12 @@ from pydantic import Field
 
 from sarstream.learning import LpINMF
 from sarstream.learning.embedding import Embedding
+from sarstream.learning.selection import Choice
 from sarstream.learning.svm.one_vs_one import BinarySVM, OneVsOne, TooManySupportVectors
 from sarstream.learning.svm.predictor import SvmPredictor
-from sarstream.runtime.engines.base import Arrays, Scorer, SettingsTable
+from sarstream.learning.weighting import Weighting
+from sarstream.runtime.engines.base import Arrays, Layout, Scorer, SettingsTable
+from sarstream.runtime.engines.choosing import Chooser
 from sarstream.runtime.training_set import TrainingRows
 
 # The names of LpINMF's attributes, and their names in a checkpoint.
@@ -31,8 +35,10 @@ class InmfSettings(SettingsTable):
     max_iter: int = Field(20, ge=1, le=10_000)
     rehearsals: int = Field(2, ge=0, le=100)
     metric: Literal["basis", "codes"] = "basis"
+    invariance: float = Field(0.0, ge=0, le=100)
     C: float = Field(10.0, gt=0, le=1e6)
-    gamma: float = Field(1.0, gt=0, le=1e3)
+    gamma: float | None = Field(None, gt=0, le=1e3)
+    weights: dict[str, Annotated[float, Field(ge=0, le=1e3)]] | None = None
     tol: float = Field(0.02, ge=1e-4, le=0.5)
     max_support: int = Field(16_000, ge=100, le=1_000_000)
 
@@ -41,12 +47,19 @@ class InmfEngine:
     settings_type: ClassVar[type[SettingsTable]] = InmfSettings
     scorer_type: ClassVar[type[Scorer]] = SvmPredictor
 
-    def __init__(self, settings: InmfSettings, seed: int, arrays: Arrays) -> None:
+    def __init__(self, settings: InmfSettings, layout: Layout, seed: int, arrays: Arrays) -> None:
         self.settings = settings
         shared = settings.model_dump(include=set(LpINMF().get_params()))
         self.basis = LpINMF(settings.rank, random_state=seed, **shared)
+        self.chooser = Chooser(layout, settings.weights, settings.gamma)
+        self.weighting: Weighting | None = None  # Of the vectors that the basis has learned.
+        self.augmented = True  # Whether augmentations differ from their chips in the embedding.
         self.svms = OneVsOne(
-            settings.C, settings.gamma, settings.tol, balanced=True, max_support=MAX_PAIR_SUPPORT
+            settings.C,
+            self.chooser.choice.gamma,
+            settings.tol,
+            balanced=True,
+            max_support=MAX_PAIR_SUPPORT,
         )
         # The limit on each class's rows. It is lowered when there are too many support vectors.
         self.max_rows = np.inf
@@ -55,20 +68,54 @@ class InmfEngine:
             self._restore(arrays)
 
     def partial_fit(self, vectors: NDArray[Any]) -> None:
-        self.basis.partial_fit(vectors)
+        self.weighting = self.weighting or self.chooser.first_weighting(vectors.shape[1])
+        self.basis.partial_fit(self._weigh(vectors))
+
+    def reconsider(self, rows: TrainingRows, *, afresh: bool) -> Iterator[None]:
+        # The wrong labels that lowered the limit may have been corrected, or outnumbered.
+        self.max_rows = np.inf if afresh else 1.25 * self.max_rows
+        return self.chooser.search(rows, afresh)
+
+    def choices(self) -> dict[str, Any]:
+        weights = {name: round(share, 3) for name, share in self.chooser.weights.items() if share}
+        return {"weights": weights, "gamma": self.chooser.choice.gamma} if weights else {}
+
+    def rows_to_learn(self, rows: TrainingRows) -> TrainingRows:
+        return rows if self.augmented else rows.select(rows.original)
 
     def refresh(self, rows: TrainingRows) -> Embedding:
-        vectors = rows.vectors(rows.balanced_chips(REFRESH_CHIPS))
-        if self.settings.rehearsals:
-            self.basis.rehearse(vectors, self.settings.rehearsals)
+        chips = rows.balanced_chips(REFRESH_CHIPS)
+        vectors = self._rehearse(rows.vectors(chips))
         span = self.basis.projection(orthonormal=True).astype(np.float32)
         energy = np.square(vectors).sum(dtype=np.float64)
         kept = np.square(vectors @ span).sum(dtype=np.float64)
         self.error = float(np.sqrt(max(1 - kept / energy, 0))) if energy else 0.0
-        self.svms = self.svms.invalidated()
-        self.max_rows *= 1.25  # The wrong labels that lowered it may have been corrected since.
+        self.svms = replace(self.svms.invalidated(), gamma=self.chooser.choice.gamma)
+        self.augmented = self.chooser.uses_augmentations
         matrix = span if self.settings.metric == "basis" else self.basis.projection()
-        return Embedding.standardised(matrix, vectors, self.basis.components_)
+        if self.settings.invariance and self.augmented:
+            differences = self._weigh(rows.vectors(chips, later=1)) - vectors
+            matrix = matrix @ _damped(differences @ matrix, self.settings.invariance)
+        embedding = Embedding.standardised(
+            matrix, vectors, self.basis.components_.astype(np.float16)
+        )
+        return replace(embedding, weighting=self.weighting)
+
+    def _rehearse(self, vectors: NDArray[Any]) -> NDArray[Any]:
+        """Learn these chips again, and return them weighted. New weights start a new basis."""
+        wanted = self.chooser.weighting(vectors)
+        if wanted and self.weighting and not wanted.is_close(self.weighting, vectors[:256]):
+            self.weighting, first = wanted, 2 * self.settings.rank
+            self.basis.fit(wanted(vectors[:first]))
+            if len(vectors) > first:
+                self.basis.partial_fit(wanted(vectors[first:]))
+        weighted = self._weigh(vectors)
+        if self.settings.rehearsals:
+            self.basis.rehearse(weighted, self.settings.rehearsals)
+        return weighted
+
+    def _weigh(self, vectors: NDArray[Any]) -> NDArray[Any]:
+        return self.weighting(vectors) if self.weighting else vectors
 
     def fit(
         self, points: NDArray[Any], rows: TrainingRows, *, validation: bool = False
@@ -102,12 +149,15 @@ class InmfEngine:
             "seen": self.basis.n_samples_seen_,
             "quota": self.max_rows,
             "error": self.error,
+            "choice": self.chooser.choice,
+            "in_use": [self.svms.gamma, self.augmented],
             "members": [(label, len(keys)) for label, keys in members.items()],
             "pairs": [(*names, len(pair.keys), pair.intercept) for names, pair in solved.items()],
             "costs": [pair.costs for pair in solved.values()],
         }
         no_keys, no_coef = np.empty(0, np.int64), np.empty(0, np.float32)
         return {saved: getattr(self.basis, name) for name, saved in BASIS_STATE.items()} | {
+            **(self.weighting.arrays() if self.weighting else {}),
             "facts": np.array(json.dumps(facts).encode()),
             "members": np.concatenate([no_keys, *members.values()]),
             "keys": np.concatenate([no_keys, *(pair.keys for pair in solved.values())]),
@@ -120,17 +170,24 @@ class InmfEngine:
             setattr(self.basis, name, arrays[saved])
         self.basis.n_samples_seen_, self.basis.n_features_in_ = facts["seen"], len(arrays["A_"].T)
         self.max_rows, self.error = facts["quota"], facts["error"]
+        self.chooser.choice = Choice(tuple(facts["choice"][0]), facts["choice"][1])
+        self.weighting = Weighting.from_arrays(arrays)
+        gamma, self.augmented = facts["in_use"]
         members, solved, at = {}, {}, 0
         for label, size in facts["members"]:
             members[label] = arrays["members"][at : (at := at + size)]
         at = 0
-        # 0.1.0 saved no costs. With 0, a pair is solved again when its classes next change.
-        all_costs = facts.get("costs", [(0, 0)] * len(facts["pairs"]))
-        for (a, b, size, intercept), costs in zip(facts["pairs"], all_costs, strict=True):
+        for (a, b, size, intercept), costs in zip(facts["pairs"], facts["costs"], strict=True):
             part = slice(at, at := at + size)
             keys, coef = arrays["keys"][part], arrays["coef"][part]
             solved[a, b] = BinarySVM(keys, coef, intercept, tuple(costs))
-        self.svms = replace(self.svms, members=members, solved=solved)
+        self.svms = replace(self.svms, gamma=gamma, members=members, solved=solved)
+
+
+def _damped(differences: NDArray[Any], strength: float) -> NDArray[Any]:
+    """Return a matrix that shrinks each direction by how much `differences` vary along it."""
+    variances, axes = np.linalg.eigh(differences.T.astype(np.float64) @ differences)
+    return np.asarray(axes / np.sqrt(1 + strength * variances.clip(0) / (variances.mean() or 1)))
 
 
 def _groups(rows: TrainingRows, max_rows: float) -> dict[str, NDArray[np.intp]]:

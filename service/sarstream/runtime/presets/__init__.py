@@ -94,18 +94,26 @@ class Preset(BaseModel):
         sent_scale: Scale | None = None,
         *,
         training: bool = False,
+        turn: bool = True,
     ) -> ChipReader:
         """Return a reader for this preset, given what the training chips have stated so far."""
         scale, bands = self.input.scale, self.input.bands
-        return ChipReader(self.radar, spacing, training, scale, bands, sent_scale)
+        return ChipReader(self.radar, spacing, training, scale, bands, sent_scale, turn)
 
     def make_features(self) -> Any:
-        return FEATURES[self.features["kind"]](**_without_kind(self.features))
+        settings = _without_kind(self.features)
+        if self.features["kind"] == "sar":
+            settings |= {"bands": len(self.input.bands) or 1, "calibrated": self.input.calibrated}
+        return FEATURES[self.features["kind"]](**settings)
+
+    def chip_shape(self, side: int) -> tuple[int, ...]:
+        """Return the shape of a square chip's pixels, with the bands if there are any."""
+        return (side, side, len(self.input.bands)) if self.input.bands else (side, side)
 
     def make_engine(self, seed: int, arrays: Arrays) -> Engine:
         engine = ENGINES[self.engine["kind"]]
         settings = engine.settings_type.model_validate_json(json.dumps(_without_kind(self.engine)))
-        return engine(settings, seed, arrays)
+        return engine(settings, self.make_features().layout, seed, arrays)
 
 
 def load_preset(name: str, overrides: Mapping[str, Any] | None = None) -> Preset:
@@ -139,6 +147,8 @@ def load_preset(name: str, overrides: Mapping[str, Any] | None = None) -> Preset
         engine={"kind": engine, **_checked(settings, "engine", schemas[1])},
         training=TrainingSettings(**_checked(settings, "training", TrainingSettings)),
     )
+    _check_input(preset)
+    _check_weights(preset)
     if "features" in overrides:
         _try_features(preset)
     return preset
@@ -187,14 +197,38 @@ def _checked(
 def _parameters(transformer: type) -> type[SettingsTable]:
     """Return the schema that a transformer's constructor declares by its type hints."""
     hints = get_type_hints(vars(transformer)["__init__"], include_extras=True)
-    parameters = inspect.signature(transformer).parameters
-    fields: dict[str, Any] = {name: (hints[name], p.default) for name, p in parameters.items()}
+    parameters = inspect.signature(transformer).parameters.values()
+    # Keyword-only parameters come from the [input] table.
+    fields: dict[str, Any] = {
+        p.name: (hints[p.name], p.default) for p in parameters if p.kind != p.KEYWORD_ONLY
+    }
     return create_model(transformer.__name__, __base__=SettingsTable, **fields)
+
+
+def _check_input(preset: Preset) -> None:
+    usable = ["scale"] * preset.radar + ["bands", "calibrated"] * (preset.features["kind"] == "sar")
+    for key in preset.input.model_dump(exclude_defaults=True, exclude=set(usable)):
+        raise BadInput(
+            f"The preset {preset.name} cannot use --{key} (input.{key}). "
+            f"Leave it out, or choose the preset {DEFAULT_PRESET}."
+        )
+
+
+def _check_weights(preset: Preset) -> None:
+    if (weights := preset.engine.get("weights")) is None:
+        return
+    if not (known := preset.make_features().layout):
+        raise BadInput(f"The preset {preset.name} has nothing to weight. Remove engine.weights.")
+    if weights.keys() - known.keys() or not any(weights.values()):
+        raise BadInput(
+            f"The setting engine.weights cannot be {weights}. Give a weight above 0 to one or more "
+            f"of {', '.join(known)}. The level needs --calibrated, and the ratios need --bands."
+        )
 
 
 def _try_features(preset: Preset) -> None:
     """Try the features on noise, to refuse settings that are valid alone but not together."""
-    chip = np.random.default_rng(0).random((64, 64), np.float32)
+    chip = np.random.default_rng(0).random(preset.chip_shape(64), np.float32)
     try:
         features = preset.make_features()
         vectors = np.vstack([features.transform([chip]), features.augment(chip)])
