@@ -205,6 +205,7 @@ class Prediction(TypedDict):
     confidence: float
     unknown: bool
     novelty: float
+    few_chips: bool  # Whether the label's class has too few training chips to be relied on.
     scores: dict[str, float]
     explanation: NotRequired[Explanation]
 
