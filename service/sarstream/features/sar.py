@@ -56,7 +56,7 @@ class SarFeatures(StatelessTransformer):
         The augmentations, the most useful first. Each is a rotation in degrees, a stretch in
         range (down the rows), and whether left and right are mirrored.
     ground : float, default=1.0
-        The first two augmentations also make the ground up to this many times as bright or dark.
+        The first two augmentations make the ground brighter, and darker, by up to this factor.
     corners : bool, default=True
         Whether the corners of the object's picture are kept. They mostly show ground.
     extras : tuple of "shape", "texture" and "signature", default=()
@@ -187,12 +187,11 @@ class SarFeatures(StatelessTransformer):
         """Return the chip on brighter ground, and on darker. A chip always gets the same two."""
         combined = _combined(bands)
         rng, mask = np.random.default_rng(crc32(combined.argmax(axis=1))), object_mask(combined)
-        brighter, darker = self.ground ** rng.uniform(LOW, 1, 2)
-        both = [
-            change_ground(bands, mask, brighter, rng, noise=rng.random() < 0.5),
+        brighter, darker = self.ground ** rng.uniform(0.4, 1, 2)
+        return [
+            change_ground(bands, mask, brighter, rng, noise=rng.random() < 0.6),
             change_ground(bands, mask, 1 / darker, rng, noise=False),
         ]
-        return both if rng.random() < SWAP else both[::-1]
 
     def _bands(self, image: NDArray[Any]) -> Plane:
         """Copy to (bands, H, W), as the one kind of array for which the functions are compiled."""
@@ -206,7 +205,6 @@ class SarFeatures(StatelessTransformer):
         return np.array(planes, np.float32, order="C")
 
 
-LOW, SWAP = 0.1, 0.7
 
 
 def _combined(bands: Plane) -> Plane:
