@@ -205,8 +205,6 @@ class SarFeatures(StatelessTransformer):
         return np.array(planes, np.float32, order="C")
 
 
-
-
 def _combined(bands: Plane) -> Plane:
     """Return the mean of the bands, each in units of its own ground, so that a weak one counts."""
     if len(bands) == 1:

@@ -3,9 +3,10 @@
 import math
 
 import numpy as np
-from numba import njit
 from numba.extending import register_jitable
 from numpy.typing import NDArray
+
+from sarstream.jit import njit
 
 Plane = NDArray[np.float32]
 

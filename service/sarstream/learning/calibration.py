@@ -3,10 +3,11 @@
 from typing import Any
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
+
+from sarstream.jit import njit
 
 PRIOR_CONFIDENCE = 0.7  # Of a clear answer, while no chip could be held out.
 PRIOR_PRECISION = 2.0  # Of a normal prior on the logarithm of the inverse temperature.

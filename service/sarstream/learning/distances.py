@@ -3,8 +3,9 @@
 from typing import Any
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
+
+from sarstream.jit import njit
 
 
 def lift(Y: NDArray[Any]) -> NDArray[np.float32]:

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from sarstream.jit import njit
 from sarstream.learning.calibration import class_biases
 from sarstream.learning.references import References
 

@@ -10,10 +10,12 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir  # type: ignore[import-untyped]
-from numba import njit, types
+from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 from numpy.typing import NDArray
+
+from sarstream.jit import njit
 
 LANES = 64  # The matrix is stored in panels of this many columns.
 ROWS = 4  # Rows that share one pass over a panel. Their sums stay in registers.

@@ -6,9 +6,9 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from sarstream.jit import njit
 from sarstream.learning.packed import PackedMatrix
 
 BLOCK = 32  # Distances are computed for this many points at a time, to bound memory.

@@ -5,8 +5,9 @@ from dataclasses import dataclass, fields
 from typing import Any, Self
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
+
+from sarstream.jit import njit
 
 SPREADS = 4.0  # A standardised feature is clipped this many standard deviations from its mean.
 

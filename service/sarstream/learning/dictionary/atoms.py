@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from sarstream.jit import njit
 from sarstream.learning.dictionary.lasso import Matrix, lasso_by_descent
 from sarstream.learning.dictionary.support import SupportSet, gaussian_kernel, positions_in
 

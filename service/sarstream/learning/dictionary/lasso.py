@@ -7,8 +7,9 @@ products appear, so D and x may live in a kernel's space.
 from typing import Any
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
+
+from sarstream.jit import njit
 
 Matrix = NDArray[np.floating[Any]]
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 from scipy.linalg import cho_solve, cholesky
 from sklearn.utils import gen_batches
 
+from sarstream.jit import njit
 from sarstream.learning.dictionary.lasso import Matrix
 from sarstream.learning.sampling import Indices, balanced_subset
 

@@ -6,8 +6,9 @@ Arrays hold one atom a row: W and A are (r, d), H and C = WᵀV are (r, n), and 
 from typing import Any
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
+
+from sarstream.jit import njit
 
 TILE = 128  # This many columns are updated together, so that they stay in the CPU's cache.
 NEWTON_STEPS = 3
