@@ -48,8 +48,11 @@ def write_user_files(folder):
         name: files.png(files.eight_bit(files.amplitude(seed=10 + k)))
         for k, name in enumerate(pictures)
     }
+    in_decibels = 42112, "s", 0, '<GDALMetadata><Item name="UNITS">dB</Item></GDALMetadata>'
     for seed, name in enumerate(["new/0001.tif", "images/0001.tif"], 20):
-        contents[name] = files.tiff(20 * np.log10(files.amplitude(seed=seed) + 1) + 30)
+        contents[name] = files.tiff(
+            20 * np.log10(files.amplitude(seed=seed) + 1) + 30, extratags=[in_decibels]
+        )
     contents["tank.jpg"] = files.pillow(files.eight_bit(files.amplitude(seed=30)), "JPEG")
     contents["labels.csv"] = b"file,label\na.png,T72\n"
     files.tree(folder, contents)

@@ -135,6 +135,21 @@ def test_folds_keep_groups_and_duplicates_together(evaluate, test):
     assert found["unknown"] == pytest.approx(flagged / 19)
 
 
+def test_training_takes_the_scale_and_the_bands(evaluate, tmp_path):
+    for seed, name in enumerate(["train", "test"]):
+        chips, labels = simulate(8, classes=2, seed=seed, size=64)
+        pairs = [
+            np.dstack([files.amplitude(64, 64, seed=99 * seed + k), c]) for k, c in enumerate(chips)
+        ]
+        contents = [files.tiff(pair**2, planarconfig="contig") for pair in pairs]
+        files.tree(tmp_path / name, {f"{labels[k]}/{k}.tif": c for k, c in enumerate(contents)})
+    command = tmp_path / "test", "--train", tmp_path / "train"
+    assert "No chip could be read" in str(evaluate(*command, "--bands=VH,VV")[0].exception)
+    for option in "--bands=VH,VV", "--band=2":
+        result, found = evaluate(*command, option, "--scale=intensity", "--calibrated")
+        assert (result.exit_code, found["chips"]) == (0, 16), result.output
+
+
 def test_bad_files_are_named_and_the_rest_is_scored(evaluate, train, test):
     (test / "tank" / "cut.png").write_bytes(next((test / "tank").iterdir()).read_bytes()[:99])
     (test / "tank" / "notes.txt").write_text("stray")

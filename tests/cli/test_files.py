@@ -236,9 +236,10 @@ def test_labels_and_names_stay_text_in_csv_and_in_the_table(run, tmp_path, monke
     known, blank = csv.DictReader(io.StringIO(run("classify", ".", "--format", "csv").stdout))
     assert (known["file"], known["label"]) == ("'@a,b.npy", f"'{FORMULA}")
     assert (known["unknown"], blank["unknown"]) == ("false", "true")
+    assert known["few_chips"] == "true"
     _, known, blank = run("classify", ".").stdout.splitlines()
     assert known.startswith(FORMULA)
-    assert blank.endswith("unknown  blank.npy")
+    assert blank.endswith("few chips  unknown  blank.npy")
 
 
 @pytest.mark.usefixtures("run")

@@ -156,6 +156,13 @@ def test_a_bad_box_fails_alone_and_names_its_cause(cut, row, cause):
     assert [cause in why for _, why in found.failed] == [True]
 
 
+def test_an_image_takes_no_boxes_from_its_namesake_in_another_split(cut):
+    labels = {"labels/train/a.txt": YOLO, "labels/val/a.txt": b"0 0.5 0.5 0.1 0.1"}
+    found = cut(labels | {"images/train/a.png": files.png(SCENE)}, "labels")
+    assert [chip.label for chip in found.chips] == ["1"]
+    assert "no image 'val/a'" in found.failed[0][1]
+
+
 def test_annotations_that_do_not_fit_their_image_are_refused(cut):
     found = cut({"images/a.png": files.png(SCENE[:150]), "a.xml": VOC}, "a.xml")
     assert "image that was annotated" in found.failed[0][1]

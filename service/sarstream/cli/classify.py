@@ -129,30 +129,23 @@ def _table(rows: list[Row]) -> None:
     from rich.cells import cell_len, set_cell_size
 
     width = max(cell_len(printable(row["label"])) for row in [{"label": "label"}, *rows])
-    say(f"{'label':<{width}}  confidence  novelty  version           file")
+    say(f"{'label':<{width}}  confidence  novelty  version  {'':<18}  file")
     for row in rows:
-        label, mark = set_cell_size(printable(row["label"]), width), "unknown" * row["unknown"]
-        figures = (
-            f"{row['confidence']:>10.1%}  {row['novelty']:>7.2f}  {row['model_version'] or '':>7}"
-        )
+        label, version = set_cell_size(printable(row["label"]), width), row["model_version"] or ""
+        figures = f"{row['confidence']:>10.1%}  {row['novelty']:>7.2f}  {version:>7}"
+        marks = f"{'few chips' * row['few_chips']:<9}  {'unknown' * row['unknown']:<7}"
         box = f"[{','.join(map(str, row['box']))}]" if "box" in row else ""
-        say(f"{label}  {figures}  {mark:<7}  {row['file']}{box}")
+        say(f"{label}  {figures}  {marks}  {row['file']}{box}")
 
 
 def _csv(rows: list[Row]) -> None:
     writer = csv.writer(sys.stdout, lineterminator="\n")
-    corners = ["xmin", "ymin", "xmax", "ymax"] if rows and "box" in rows[0] else []
-    writer.writerow(
-        ["file", "label", "confidence", "unknown", "novelty", "model_version", *corners]
-    )
+    figures = "confidence", "unknown", "novelty", "few_chips", "model_version"
+    corners = ("xmin", "ymin", "xmax", "ymax") if rows and "box" in rows[0] else ()
+    writer.writerow(["file", "label", *figures, *corners])
     for row in rows:
-        figures = (
-            row["confidence"],
-            json.dumps(row["unknown"]),
-            row["novelty"],
-            row["model_version"],
-        )
-        writer.writerow([cell(row["file"]), cell(row["label"]), *figures, *row.get("box", ())])
+        cells = ("" if row[key] is None else json.dumps(row[key]) for key in figures)
+        writer.writerow([cell(row["file"]), cell(row["label"]), *cells, *row.get("box", ())])
 
 
 def _json(rows: list[Row]) -> None:

@@ -32,6 +32,7 @@ class EvaluationRun:
     by: list[str]
 
     def cross_validate(self, preset: Preset, folds: int, group: str | None) -> float:
+        self.found.check_lone(())
         chips = self._read(self.found, preset.make_reader(training=True))
         answers = cross_validate(self.report, preset, chips, folds, group)
         return self._finish(answers, chips)

@@ -1,6 +1,6 @@
 """Cut a chip for each box that an annotation draws on a larger image."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -64,20 +64,23 @@ def _by_scene(
     index, folders = FileIndex(scenes), [root for root in roots if root.is_dir()]
     by_scene: dict[Path, list[Box]] = defaultdict(list)
     unread = {absolute(path) for path, _ in found.failed if path}
-    for names, own in by_names.items():
-        located = locate(names[0], [*folders, annotations.parent, Path()])
+    uses = Counter(name for names in by_names for name in set(names))
+    for (first, *others), own in by_names.items():
+        # A bare name is no guide if two annotations have it, as `train/a` and `val/a` do.
+        names = [first, *(name for name in others if uses[name] == 1)]
+        located = locate(first, [*folders, annotations.parent, Path()])
         fitting = [index.exactly(located)] if located else []
         paths = next(filter(None, [*fitting, *map(index.ending_in, names)]), [])
         if len(paths) == 1:
             by_scene[paths[0]] += own
         elif paths:
-            cause = f"{names[0]!r} fits both {paths[0]} and {paths[1]}. Name only one's folder."
+            cause = f"{first!r} fits both {paths[0]} and {paths[1]}. Name only one's folder."
             found.failed.append((own[0].where, cause))
         elif folders and not located:
-            cause = f"There is no image {names[0]!r}. Name the folder that holds it."
+            cause = f"There is no image {first!r}. Name the folder that holds it."
             found.failed.append((own[0].where, cause))
         elif not located or absolute(located) not in unread:
-            found.skipped.append((own[0].where, f"{names[0]} is not among the images named."))
+            found.skipped.append((own[0].where, f"{first} is not among the images named."))
     return by_scene
 
 
