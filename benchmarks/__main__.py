@@ -3,6 +3,7 @@ import sys
 
 ALL = (
     "service",
+    "check_set",
     "learning",
     "optical",
     "formats",
