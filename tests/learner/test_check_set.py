@@ -33,11 +33,15 @@ def checked(service):
 
 
 def test_a_drop_is_clear_only_if_the_check_set_is_large_enough_to_show_it():
-    assert is_clearly_worse(390, 398, 400)
-    assert not is_clearly_worse(395, 398, 400)
-    assert not is_clearly_worse(18, 20, 20)
-    assert not is_clearly_worse(225, 245, 400)
-    assert not is_clearly_worse(0, 0, 5)
+    def worse(best, lost, gained, samples):
+        return is_clearly_worse(set(range(lost, best + gained)), set(range(best)), samples)
+
+    assert worse(398, 5, 0, 400)
+    assert not worse(398, 4, 0, 400)
+    assert not worse(398, 7, 2, 400)
+    assert not worse(20, 3, 0, 20)
+    assert not worse(245, 25, 8, 400)
+    assert not worse(0, 0, 0, 5)
 
 
 def test_check_samples_score_the_version_and_are_neither_counted_nor_learned(service):

@@ -3,7 +3,7 @@
 import math
 import time
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Set
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -22,18 +22,19 @@ from sarstream.store.retention import MONTH
 from sarstream.store.state import State
 from sarstream.store.versions import Verdict
 
-STANDARD_ERRORS = 2
+PAIRED_ERRORS, UNPAIRED_ERRORS = 2, 1.5  # In standard errors.
 _log = structlog.get_logger()
 
 
-def is_clearly_worse(right: int, best: int, samples: int) -> bool:
-    """Tell whether `right` answers out of `samples` are fewer than `best` by more than chance.
+def is_clearly_worse(right: Set[int], best: Set[int], samples: int) -> bool:
+    """Tell whether a version is worse than the best by more than chance, from what each got right.
 
-    This is the test for two independent proportions. Two versions answer the same chips and mostly
-    agree, so chance is narrower than that. The margin makes up for comparing with the best of many.
+    The drop must pass McNemar's test, which looks at the samples where the two differ. On hard data,
+    the best of many versions was also lucky. So the drop must be large for the accuracy itself too.
     """
-    share = (right + best) / (2 * samples)
-    return best - right > STANDARD_ERRORS * math.sqrt(2 * samples * share * (1 - share))
+    drop, share = len(best) - len(right), (len(best) + len(right)) / (2 * samples)
+    paired, unpaired = math.sqrt(len(best ^ right)), math.sqrt(2 * samples * share * (1 - share))
+    return drop > max(PAIRED_ERRORS * paired, UNPAIRED_ERRORS * unpaired)
 
 
 @dataclass
@@ -93,18 +94,17 @@ class Judge:
         if not best or time.time() - best.created > MONTH or len(serving.right) >= len(best.right):
             best = serving
 
-        def lost_by(contender: Contender) -> list[int]:
-            return sorted(best.right - contender.right)
-
-        right = len(best.right)
-        if is_clearly_worse(len(latest.right), right, len(labels)):
+        bar, lost = best.right, best.right - latest.right
+        if is_clearly_worse(latest.right, bar, len(labels)):
             # A version gets no credit for a chip that it learned before that became a check sample.
-            right -= sum(self._has_learned(connection, best, id) for id in lost_by(latest))
-        if not is_clearly_worse(len(latest.right), right, len(labels)):
-            return Verdict((latest if len(latest.right) >= right else best).version, scores=scores)
-        if serving is latest or is_clearly_worse(len(serving.right), right, len(labels)):
+            bar = bar - {id for id in lost if self._has_learned(connection, best, id)}
+        if not is_clearly_worse(latest.right, bar, len(labels)):
+            return Verdict(
+                (latest if len(latest.right) >= len(bar) else best).version, scores=scores
+            )
+        if serving is latest or is_clearly_worse(serving.right, bar, len(labels)):
             serving = best
-        [(worst, _)] = Counter(labels[id] for id in lost_by(latest)).most_common(1)
+        [(worst, _)] = Counter(sorted(labels[id] for id in lost)).most_common(1)
         reason = (
             f"It gets {len(latest.right) / len(labels):.1%} of the {len(labels):,} check samples "
             f"right, and version {best.version} gets {len(best.right) / len(labels):.1%}. "
