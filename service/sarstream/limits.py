@@ -14,6 +14,9 @@ MAX_META_KEYS, MAX_META_KEY_LENGTH = 32, 64
 MAX_CLASSES = 256
 MAX_SUSPECTS = 5000
 MAX_REQUESTS_IN_FLIGHT = 1024
-MAX_BYTES_IN_FLIGHT = 512 * MIB
+# The memory for small, medium and large requests: the most that one may need, and the total.
+MEMORY_LANES = (MIB, 32 * MIB), (64 * MIB, 64 * MIB), (MAX_BODY_BYTES, MAX_BODY_BYTES)
+MAX_QUEUED_BYTES = 32 * MIB  # Already read from the requests that wait for one lane.
+MAX_BODY_PAUSE_SECONDS, MAX_BODY_SECONDS = 20, 600
 MAX_WAIT_SECONDS = 60
 TRASH_SECONDS = 7 * 86400

@@ -88,3 +88,10 @@ def test_listening_beyond_loopback_needs_a_write_key(tmp_path):
 def test_it_listens_on_loopback_by_default(empty):
     listening = [c for c in empty.processes[0].net_connections() if c.status == "LISTEN"]
     assert [c.laddr.ip for c in listening] == ["127.0.0.1"]
+
+
+def test_head_is_answered_like_get(locked):
+    for path in ("/health/live", "/health/ready", "/v2/health/ready"):
+        head, get = locked.http.head(path), locked.http.get(path)
+        assert (head.status_code, head.headers["content-length"]) == (200, str(len(get.content)))
+    assert allowed(locked, "HEAD", "/model") == {"read", "write"}

@@ -78,6 +78,12 @@ HOSTILE = {
     "a stack that claims a billion chips": lambda: npy_that_claims(10**9, 64, 64),
     "too many chips": lambda: to_npy(np.ones((limits.MAX_CHIPS + 1, 8, 8), np.uint8)),
     "millions of JSON chips": lambda: b'{"chips": [' + b"{}," * 20_000_000 + b"{}]}",
+    "millions of metadata keys": lambda: (
+        b'{"chips": [{"meta": {' + b'"a":"",' * 9_000_000 + b"}}]}"
+    ),
+    "millions of JSON rows": lambda: (
+        b'{"chips": [{"pixels": [' + b"[[0]]," * 4_000_000 + b"[[0]]]}]}"
+    ),
     "millions of JSON pixels": lambda: b'{"chips": [{"pixels": [[' + b"0," * 30_000_000 + b"0]]}]}",
 }
 

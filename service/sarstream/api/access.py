@@ -55,7 +55,7 @@ class AccessControl:
 
 
 def _role(method: str, path: str) -> KeyKind:
-    if method in ("GET", "HEAD"):
+    if method == "GET":
         return "read"
     if method == "POST" and (path == "/classify" or path.startswith("/v2/")):
         return "read"

@@ -1,8 +1,8 @@
 """The three ways in which a request carries chips."""
 
 import asyncio
-import re
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from itertools import cycle
 from typing import Any, TypeVar
 
@@ -11,15 +11,19 @@ import numpy as np
 from multipart import MultipartError, PushMultipartParser, parse_options_header
 from starlette.requests import Request
 
+from sarstream.api import json_input
+from sarstream.api.json_input import parse_array, parse_json
 from sarstream.errors import BadInput, SarstreamError, TooLarge
 from sarstream.formats import Array
-from sarstream.limits import MAX_CHIPS, MAX_JSON_BYTES, MAX_JSON_PIXELS, MIB
-from sarstream.operations.uploads import check_count, split_stacks
+from sarstream.limits import MAX_JSON_BYTES, MIB
+from sarstream.operations.threads import ONE_AT_A_TIME
+from sarstream.operations.uploads import check_count, check_meta_count, split_stacks
 from sarstream.records import SampleDetails, Scale, Upload, upload
 
 T = TypeVar("T")
-_JSON_OBJECT = re.compile(rb"\s*\{")
-_INLINE_BYTES = 2**17
+_INLINE_BYTES, _LARGE_BYTES = 2**17, 32 * MIB
+_NULL = msgspec.Raw(b"null")
+_PARSER = ThreadPoolExecutor(1)  # Parsing holds the GIL, so more threads would gain nothing.
 
 
 class _Details(msgspec.Struct, forbid_unknown_fields=True):
@@ -34,6 +38,7 @@ class _Details(msgspec.Struct, forbid_unknown_fields=True):
     arrived: str | None = None
 
     def upload(self, data: bytes | Array) -> Upload:
+        check_meta_count(self.meta)
         band = None if self.band is None else str(self.band)
         more: dict[str, Any] = {"band": band, "meta": self.meta, "arrived": self.arrived}
         return upload(data, self.name, self.label, self.scale, self.source, **more)
@@ -41,7 +46,7 @@ class _Details(msgspec.Struct, forbid_unknown_fields=True):
 
 class _JsonChip(_Details):
     data: bytes | None = None
-    pixels: msgspec.Raw = msgspec.Raw(b"null")  # Parsed later, after its size is checked.
+    pixels: msgspec.Raw = _NULL  # Parsed later, after its size is checked.
 
 
 class _JsonBody(msgspec.Struct, forbid_unknown_fields=True):
@@ -51,28 +56,33 @@ class _JsonBody(msgspec.Struct, forbid_unknown_fields=True):
 async def read_uploads(
     request: Request, details: SampleDetails, bands: Sequence[str], labels: Sequence[str] = ()
 ) -> list[Upload]:
-    """Return one upload for each chip, in the request's order. `details` come from the query."""
-    body, kind = request.scope["body"], request.scope["header"].get(b"content-type", b"")
+    """Return one upload for each chip, in the request's order. `details` come from the query.
+
+    The body leaves the request, so that it is freed once its chips have been copied out.
+    """
+    body, kind = request.scope.pop("body"), request.scope["header"].get(b"content-type", b"")
     return await run_parser(_uploads, body, kind, details, bands, labels)
 
 
 async def run_parser(parse: Callable[..., T], body: bytes, *args: object) -> T:
-    """Parse a small body at once, and a large one in a thread, where it delays no other request."""
+    """Parse a small body at once, and a large one in a thread, where it delays no small one."""
     if len(body) <= _INLINE_BYTES:
         return parse(body, *args)
-    return await asyncio.to_thread(parse, body, *args)
+    thread = _PARSER if len(body) <= _LARGE_BYTES else ONE_AT_A_TIME
+    return await asyncio.get_running_loop().run_in_executor(thread, parse, body, *args)
 
 
 def _uploads(
     body: bytes, kind: bytes, details: SampleDetails, bands: Sequence[str], labels: Sequence[str]
 ) -> list[Upload]:
     name = details["name"]
+    check_meta_count(details["meta"])
     if kind[:19].lower() == b"multipart/form-data":
         files, in_form = _form(body, kind.decode("latin-1"))
         if labels and in_form:
             raise BadInput("Both the form and the query have `label`. Give it in one of them.")
         labels = labels or in_form
-    elif _JSON_OBJECT.match(body) or (kind.startswith(b"application/json") and body.isascii()):
+    elif json_input.OBJECT.match(body) or (kind.startswith(b"application/json") and body.isascii()):
         files = _json(body)
     else:
         files = [upload(body, name)] if body else []
@@ -101,7 +111,8 @@ def _uploads(
 def _form(body: bytes, kind: str) -> tuple[list[Upload], list[str]]:
     files: list[Upload] = []
     labels: list[str] = []
-    details: list[_Details] = []
+    details: list[Upload] = []
+    text_bytes = 0
     try:
         with PushMultipartParser(parse_options_header(kind)[1].get("boundary", "")) as parser:
             for event in parser.parse(body):
@@ -112,10 +123,15 @@ def _form(body: bytes, kind: str) -> tuple[list[Upload], list[str]]:
                     check_count(max(len(files), len(labels), len(details)))
                 elif part.name == "files":
                     files.append(upload(content, part.filename or None))
+                elif (text_bytes := text_bytes + len(content)) > MAX_JSON_BYTES:
+                    raise TooLarge(
+                        f"The form's labels and details are over {MAX_JSON_BYTES // MIB} MiB. "
+                        "Send it in several requests."
+                    )
                 elif part.name == "label":
                     labels.append(content.decode())
                 elif part.name == "details":
-                    details.append(parse_json(content, _Details, "a chip's details"))
+                    details.append(parse_json(content, _Details, "a chip's details").upload(b""))
                 else:
                     raise BadInput(
                         f"The form has a field {part.name!r}. Chips go in `files`, labels in "
@@ -124,32 +140,21 @@ def _form(body: bytes, kind: str) -> tuple[list[Upload], list[str]]:
     except UnicodeDecodeError:
         raise BadInput("A label is not UTF-8 text. Send it as UTF-8.") from None
     except MultipartError as error:
-        raise BadInput(f"The multipart body is malformed: {error}.") from None
+        if isinstance(undecoded := error.args[-1], UnicodeDecodeError):
+            line = bytes(undecoded.object[:200]).decode(errors="replace")
+            raise BadInput(
+                f"A file's name is not UTF-8 text ({line}). Rename it, or send the name as UTF-8."
+            ) from None
+        raise BadInput(f"The multipart body is malformed: {error.args[0]}.") from None
     if len(details) not in (0, len(files)):
         raise BadInput(
             f"The form has {len(details)} `details` for {len(files)} files. Give one each."
         )
     if details:
-        files = [stated.upload(file["data"]) for stated, file in zip(details, files, strict=True)]
+        files = [
+            {**stated, "data": file["data"]} for stated, file in zip(details, files, strict=True)
+        ]
     return files, labels
-
-
-def parse_json(body: bytes, type: type[T], expected: str) -> T:
-    if len(body) > MAX_JSON_BYTES or body.count(b"{") > 10 * MAX_CHIPS:
-        raise TooLarge(
-            f"The JSON is over {MAX_JSON_BYTES // MIB} MiB or {MAX_CHIPS:,} chips. "
-            "Send it in several requests."
-        )
-    try:
-        return msgspec.json.decode(body, type=type)
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
-        raise BadInput(f"The JSON is not {expected}: {error}.") from None
-
-
-def parse_array(text: bytes, type: type[T]) -> T:
-    if max(text.count(b","), text.count(b"[")) > MAX_JSON_PIXELS:
-        raise TooLarge(f"A JSON array holds over {MAX_JSON_PIXELS:,} values. Send binary data.")
-    return parse_json(text, type, "an array of pixels")
 
 
 def _json(body: bytes) -> list[Upload]:
@@ -159,19 +164,10 @@ def _json(body: bytes) -> list[Upload]:
     files = []
     for position, chip in enumerate(given):
         try:
-            pixels = bytes(chip.pixels)
-            if (chip.data is None) == (pixels == b"null"):
+            if (chip.data is None) == (chip.pixels == _NULL):
                 raise BadInput("It needs either `data` or `pixels`. Give exactly one.")
-            data = _pixels(pixels) if chip.data is None else chip.data
+            data = parse_array(chip.pixels, np.float64) if chip.data is None else chip.data
             files.append(chip.upload(data))
         except SarstreamError as error:
             raise error.about(chip.name, position) from None
     return files
-
-
-def _pixels(text: bytes) -> Array:
-    rows = parse_array(text, list[list[float | list[float] | None]])
-    try:
-        return np.array(rows, dtype=np.float64)  # null becomes NaN, which is no-data.
-    except ValueError:
-        raise BadInput("The rows of `pixels` differ in length. Send a rectangle.") from None

@@ -13,7 +13,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from sarstream import limits
 from sarstream.api import metrics, problems
 from sarstream.api.access import AccessControl
-from sarstream.errors import BadInput, SarstreamError, TooLarge, Unavailable
+from sarstream.api.receiver import BodyReceiver
+from sarstream.errors import BadInput, SarstreamError, Unavailable
 from sarstream.settings import ServiceSettings
 
 Handler = Callable[[Request], Awaitable[Response]]
@@ -34,7 +35,8 @@ class RequestMiddleware:
         self._access = AccessControl(settings)
         self._log_all = settings.access_log
         self._ids = map(f"{secrets.token_hex(4)}-%x".encode().__mod__, itertools.count(1))
-        self._requests = self._bytes = 0  # In flight.
+        self._bodies = BodyReceiver()
+        self._requests = 0  # In flight.
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -42,6 +44,8 @@ class RequestMiddleware:
             return
         start, id, status = time.perf_counter(), next(self._ids), 0
         method, path = scope["method"], scope["path"]
+        if method == "HEAD":  # uvicorn leaves out the body, by the method in its own scope.
+            scope = {**scope, "method": "GET"}
         direct = self._direct.get(path) if method == "POST" else None
 
         def send_with_id(message: Message) -> Awaitable[None]:
@@ -52,7 +56,6 @@ class RequestMiddleware:
             return send(message)
 
         detail = None
-        scope["body_bytes"] = 0
         self._requests += 1
         try:
             await self._answer(scope, receive, send_with_id, direct)
@@ -68,14 +71,14 @@ class RequestMiddleware:
                 await problems.answer(path, 500, detail)(scope, receive, send_with_id)
         finally:
             self._requests -= 1
-            self._bytes -= scope["body_bytes"]
+            self._bodies.release(scope)
         seconds = time.perf_counter() - start
         route = path if direct else getattr(scope.get("route"), "path", "other")
         metrics.count_request(route, method, status, seconds)
         if (
             self._log_all
             or status >= 400
-            or not (direct or method == "GET" or route.startswith("/v2"))
+            or not (direct or scope["method"] == "GET" or route.startswith("/v2"))
         ):
             fields = {
                 "method": method,
@@ -98,31 +101,14 @@ class RequestMiddleware:
             raise BadInput("The body has a Content-Encoding. Send it uncompressed.")
         takes_chips = direct or scope["path"].endswith("/infer")
         most = limits.MAX_BODY_BYTES if takes_chips else limits.MAX_SMALL_BODY_BYTES
-        body = scope["body"] = await self._body(scope, receive, most)
+        scope["body"] = await self._bodies.read(scope, receive, most)
         if direct:
             await (await direct(Request(scope)))(scope, receive, send)
             return
-        unread = [{"type": "http.request", "body": body}]
+        # A route that takes chips takes the body out of the scope, and nothing else may hold it.
+        unread = [{"type": "http.request", "body": b"" if takes_chips else scope["body"]}]
 
         async def replay() -> Message:
             return unread.pop() if unread else await receive()
 
         await self._app(scope, replay, send)
-
-    async def _body(self, scope: Scope, receive: Receive, most: int) -> bytes:
-        stated = int(scope["header"].get(b"content-length", 0))
-        chunks: list[bytes] = []
-        more = True
-        while max(stated, scope["body_bytes"]) <= most:
-            if not more:
-                return b"".join(chunks)
-            if self._bytes + max(stated - scope["body_bytes"], 0) > limits.MAX_BYTES_IN_FLIGHT:
-                raise Unavailable("Too many large requests are in flight. Try again shortly.")
-            message = await receive()
-            if message["type"] == "http.disconnect":
-                raise ClientDisconnect
-            chunks.append(chunk := message["body"])
-            scope["body_bytes"] += len(chunk)
-            self._bytes += len(chunk)
-            more = message["more_body"]
-        raise TooLarge(f"The body is over {most // limits.MIB} MiB. Send it in several requests.")

@@ -12,7 +12,11 @@ from sarstream.errors import BadInput, SarstreamError
 from sarstream.records import KeyKind
 
 MEDIA_TYPE = "application/problem+json"
-_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}
+_HEADERS = {
+    401: {"WWW-Authenticate": "Bearer"},
+    408: {"Connection": "close"},
+    503: {"Retry-After": "1"},
+}
 
 
 class ConflictingChip(BaseModel):

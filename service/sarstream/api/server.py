@@ -11,6 +11,7 @@ import structlog
 import uvicorn
 
 from sarstream import logs
+from sarstream.api.protocol import DeclineUpgrades
 from sarstream.errors import BadInput
 from sarstream.learner.supervisor import supervise
 from sarstream.limits import MAX_WAIT_SECONDS
@@ -39,6 +40,7 @@ def serve(settings: ServiceSettings) -> None:
             port=settings.port,
             workers=settings.workers,
             lifespan="on",
+            http=DeclineUpgrades,
             ws="none",
             log_config=None,
             access_log=False,

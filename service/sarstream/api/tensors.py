@@ -11,7 +11,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from sarstream.api.bodies import parse_array, parse_json
+from sarstream.api.json_input import parse_array, parse_json
 from sarstream.errors import BadInput
 from sarstream.operations.uploads import check_count, split_stacks
 from sarstream.records import Prediction, Scale, Upload, upload
@@ -85,7 +85,7 @@ def read(
     if unknown := {output.name for output in request.outputs} - OUTPUTS.keys():
         raise BadInput(f"There is no output {unknown.pop()!r}. Ask for {', '.join(OUTPUTS)}.")
     [tensor] = request.inputs
-    binary = None if tensor.parameters.binary_data_size is None else body[split:]
+    binary = None if tensor.parameters.binary_data_size is None else memoryview(body)[split:]
     try:
         chips = _files(tensor, binary) if tensor.datatype == "BYTES" else _arrays(tensor, binary)
     except (ValueError, TypeError, OverflowError, struct.error) as error:
@@ -104,12 +104,13 @@ def _stated(name: str, places: Sequence[ChipParameters]) -> Any:
     return next(iter(values), None)
 
 
-def _files(tensor: _Input, binary: bytes | None) -> list[bytes]:
+def _files(tensor: _Input, binary: memoryview | None) -> list[bytes]:
     check_count(count := math.prod(tensor.shape))
     if binary is None:
-        files = [
-            base64.b64decode(text, validate=True) for text in np.ravel(_values(tensor, object))
-        ]
+        text = bytes(tensor.data)
+        check_count(max(text.count(b",") + 1, text.count(b"[") // (len(tensor.shape) + 1)))
+        texts = np.array(parse_json(text, list[Any], "a list of files in base64"), object)
+        files = [base64.b64decode(text, validate=True) for text in texts.ravel()]
     else:
         files = list(islice(_length_prefixed(binary), count + 1))
     if len(files) != count:
@@ -117,23 +118,19 @@ def _files(tensor: _Input, binary: bytes | None) -> list[bytes]:
     return files
 
 
-def _length_prefixed(binary: bytes) -> Iterator[bytes]:
+def _length_prefixed(binary: memoryview) -> Iterator[bytes]:
     end = 0
     while end < len(binary):
         start = end + _LENGTH.size
         end = start + _LENGTH.unpack_from(binary, end)[0]
-        yield binary[start:end]
+        yield bytes(binary[start:end])
 
 
-def _arrays(tensor: _Input, binary: bytes | None) -> list[NDArray[Any]]:
+def _arrays(tensor: _Input, binary: memoryview | None) -> list[NDArray[Any]]:
     if (dtype := _NUMERIC.get(tensor.datatype)) is None:
         raise BadInput(f"Chips are not {tensor.datatype}. Send BYTES or {', '.join(_NUMERIC)}.")
-    values = _values(tensor, dtype) if binary is None else np.frombuffer(binary, dtype)
+    values = parse_array(tensor.data, dtype) if binary is None else np.frombuffer(binary, dtype)
     return [values.reshape(tensor.shape)]
-
-
-def _values(tensor: _Input, dtype: Any) -> NDArray[Any]:
-    return np.array(parse_array(bytes(tensor.data), list[Any]), dtype)
 
 
 def write(

@@ -3,15 +3,16 @@
 import asyncio
 import hashlib
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 
 from sarstream.errors import BadInput, SarstreamError
-from sarstream.formats import Chip, ChipReader, as_file
+from sarstream.formats import Chip, ChipReader, as_file, size_in_bytes
 from sarstream.labels import clean_label
-from sarstream.limits import MAX_META_KEY_LENGTH, MAX_META_KEYS, MAX_TEXT_LENGTH
+from sarstream.limits import MAX_META_KEY_LENGTH, MAX_TEXT_LENGTH, MIB
 from sarstream.logs import log_operation
-from sarstream.operations.uploads import is_small, read_chips
+from sarstream.operations.threads import ONE_AT_A_TIME
+from sarstream.operations.uploads import check_meta_count, in_chunks, is_small
 from sarstream.operations.watcher import VersionWatcher
 from sarstream.records import KeyKind, Role, Upload
 from sarstream.store import Database
@@ -19,6 +20,7 @@ from sarstream.store.append import AddRequest, Appended, NewSample, append
 from sarstream.times import parse_time
 
 _CLOCK_SKEW_SECONDS = 300
+_LARGE_BYTES = 4 * MIB
 _LOOP_TURNS = 3  # A request needs this many turns of the event loop to reach the queue.
 _ENOUGH_REQUESTS = 64  # A commit does not wait for more.
 
@@ -34,9 +36,13 @@ class SampleWriter:
         """Store all of the chips or none, and return once they are on disk."""
         loop, reader = asyncio.get_running_loop(), self._watcher.reader
         if is_small(uploads, radar=reader.radar):
-            samples = _check(uploads, reader, role)
+            samples = list(_check(uploads, reader, role))
         else:
-            samples = await loop.run_in_executor(self._compute, _check, uploads, reader, role)
+            arrays = [upload for upload in uploads if not isinstance(upload["data"], bytes)]
+            if sum(size_in_bytes(upload["data"]) for upload in arrays) > _LARGE_BYTES:
+                await loop.run_in_executor(ONE_AT_A_TIME, _turn_into_files, arrays)
+            checked = _check(uploads, reader, role)
+            samples = await in_chunks(list, checked, uploads, reader, self._compute)
         committed: asyncio.Future[Appended] = loop.create_future()
         self._queue.append((AddRequest(samples, role, key), committed))
         self._draining = self._draining or loop.create_task(self._drain())
@@ -77,16 +83,18 @@ class SampleWriter:
         return outcomes
 
 
-def _check(uploads: Sequence[Upload], reader: ChipReader, role: Role) -> list[NewSample]:
-    samples = []
-    for position, (upload, chip) in enumerate(
-        zip(uploads, read_chips(uploads, reader), strict=True)
-    ):
+def _turn_into_files(uploads: Sequence[Upload]) -> None:
+    """Replace arrays with the files that will be stored, so that a request holds one copy."""
+    for upload in uploads:
+        upload["data"] = as_file(upload["data"])
+
+
+def _check(uploads: Sequence[Upload], reader: ChipReader, role: Role) -> Iterator[NewSample]:
+    for position, upload in enumerate(uploads):
         try:
-            samples.append(_new_sample(upload, chip, role))
+            yield _new_sample(upload, reader.read(upload), role)
         except SarstreamError as error:
             raise error.about(upload["name"], position) from None
-    return samples
 
 
 def _new_sample(upload: Upload, chip: Chip, role: Role) -> NewSample:
@@ -115,9 +123,7 @@ def _label(upload: Upload, chip: Chip, role: Role) -> str | None:
 
 
 def _check_details(upload: Upload) -> None:
-    meta = upload["meta"]
-    if len(meta) > MAX_META_KEYS:
-        raise BadInput(f"Its metadata has over {MAX_META_KEYS} keys. Leave some out.")
+    check_meta_count(meta := upload["meta"])
     for key, value in meta.items():
         if not 0 < len(key) <= MAX_META_KEY_LENGTH or not key.isprintable():
             raise BadInput(

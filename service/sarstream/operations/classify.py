@@ -2,8 +2,9 @@
 
 import asyncio
 from collections.abc import Iterator, Sequence
-from concurrent.futures import Executor
+from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -12,15 +13,13 @@ from sarstream.formats import Array, Chip, ChipReader
 from sarstream.limits import MAX_EXPLAINED_CHIPS
 from sarstream.operations.answer_log import log_answers
 from sarstream.operations.explain import explanation
-from sarstream.operations.uploads import is_small, read_chips
+from sarstream.operations.uploads import in_chunks, is_small
 from sarstream.operations.watcher import LoadedVersion, VersionWatcher
 from sarstream.records import Classified, Prediction, Upload
 from sarstream.runtime.model import Model
 from sarstream.store import Database
 
-# A large request is classified in chunks of this size, so that other requests can run in between.
-_CHUNK_CHIPS, _CHUNK_PIXELS = 256, 2**21
-_MAX_QUEUED_PIXELS = _CHUNK_PIXELS // 32  # For one request.
+_MAX_QUEUED_PIXELS = 2**16  # For one request.
 
 
 @dataclass(slots=True)
@@ -39,6 +38,7 @@ class ClassifyQueue:
     ) -> None:
         self._answer_log = answer_log
         self._database, self._watcher, self._compute = database, watcher, compute
+        self._explaining = ThreadPoolExecutor(2)  # It waits on the database.
         self._waiting: dict[tuple[Model, int], list[_Job]] = {}
 
     async def classify(
@@ -47,16 +47,15 @@ class ClassifyQueue:
         version, model, _ = loaded
         if explain and len(uploads) > MAX_EXPLAINED_CHIPS:
             raise TooLarge(f"explain=true takes {MAX_EXPLAINED_CHIPS} chips at most. Send fewer.")
-        chips = read_chips(uploads, self._reader(model))
+        reader = self._reader(model)
+        chips = reader.read_all(uploads)
         if not explain and is_small(uploads, radar=model.preset.radar):
             # Each request reads its own chips first, so a bad chip cannot fail another request.
             predictions = await self._in_shared_batch(model, [chip.pixels for chip in chips], top)
         else:
-            run = asyncio.get_running_loop().run_in_executor
-            threads = None if explain else self._compute  # Explaining waits on the database.
-            predictions = []
-            while len(predictions) < len(uploads):
-                predictions += await run(threads, self._next_chunk, model, chips, top, explain)
+            work = partial(self._classify_chunk, model, top, explain)
+            threads = self._explaining if explain else self._compute
+            predictions = await in_chunks(work, chips, uploads, reader, threads)
         answer = Classified(model_version=version, predictions=predictions)
         if self._answer_log:
             await asyncio.to_thread(log_answers, self._answer_log, uploads, answer)
@@ -84,14 +83,10 @@ class ClassifyQueue:
                 _run_jobs(model, self._waiting.pop((model, top), [job]), top)
         return job.predictions or []
 
-    def _next_chunk(
-        self, model: Model, chips: Iterator[Chip], top: int, explain: bool
+    def _classify_chunk(
+        self, model: Model, top: int, explain: bool, chips: Iterator[Chip]
     ) -> list[Prediction]:
-        images, pixels = [], 0
-        for chip in islice(chips, _CHUNK_CHIPS):
-            images.append(chip.pixels)
-            if (pixels := pixels + chip.pixels.size) >= _CHUNK_PIXELS:
-                break
+        images = [chip.pixels for chip in chips]
         vectors = model.features.transform(images)
         predictions = model.predictions(vectors, top)
         if explain:
