@@ -4,12 +4,12 @@ COPY pyproject.toml requirements.lock README.md /src/
 COPY service /src/service
 RUN pip install --no-cache-dir --constraint /src/requirements.lock '/src[postgres,sicd]' \
     && useradd --uid 10001 --create-home sarstream \
-    && install --directory --owner sarstream --mode 700 /data
+    && install --directory --owner sarstream --group root --mode 770 /data
 
 USER 10001
 ENV SARSTREAM_HOST=0.0.0.0 \
     SARSTREAM_DATA_DIR=/data \
-    NUMBA_CACHE_DIR=/home/sarstream/.cache/numba
+    NUMBA_CACHE_DIR=/tmp/numba
 VOLUME /data
 EXPOSE 8000
 HEALTHCHECK --interval=10s --start-period=90s \

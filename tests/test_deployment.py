@@ -1,14 +1,18 @@
 """The deployment files, checked by the programs that read them."""
 
+import os
 import shutil
 import ssl
 import subprocess
+import sys
 from contextlib import suppress
 
 import httpx
 import pytest
 import yaml
+from kubernetes_validate import ValidationError, validate
 
+from sarstream.settings import ServiceSettings
 from tests.needs import ROOT, need
 from tests.serving import chips, free_port, serve, until
 
@@ -32,6 +36,32 @@ def test_compose_runs_one_container_unless_the_cluster_is_asked_for():
         "sarstream"
     ]
     assert services["replica3"]["environment"]["SARSTREAM_DATABASE_URL"].startswith("postgresql:")
+
+
+def test_the_kubernetes_manifest_fits_the_schema():
+    deployment, service = yaml.safe_load_all((ROOT / "deploy/kubernetes.yml").read_text())
+    assert [validate(x, "1.33", strict=True) for x in (deployment, service)] == ["1.33"] * 2
+    pod = deployment["spec"]["template"]
+    assert service["spec"]["selector"] == pod["metadata"]["labels"]
+    pod["spec"]["containers"][0]["readyProbe"] = {}
+    with pytest.raises(ValidationError):
+        validate(deployment, "1.33", strict=True)
+
+
+def test_a_kubernetes_service_named_sarstream_does_not_set_the_port(monkeypatch):
+    monkeypatch.setenv("SARSTREAM_PORT", "tcp://127.0.0.1:80")
+    assert (ServiceSettings.load().port, ServiceSettings.load(port=9).port) == (8000, 9)
+
+
+def test_a_user_who_can_write_nowhere_runs_the_compiled_code():
+    need(os.geteuid() == 0, "becoming another user needs root")
+    script = (
+        "import sarstream.api.app, sarstream.api.server, numpy\n"
+        "from sarstream.runtime.presets import load_preset\n"
+        "print(len(load_preset('sar').make_features().transform([numpy.eye(64, dtype='f4')])))"
+    )
+    bare = {"HOME": "/nonexistent", "PYTHONPATH": str(ROOT / "service")}
+    assert output(sys.executable, "-c", script, user=54321, group=54321, env=bare, cwd="/") == "1\n"
 
 
 def test_promtool_accepts_the_configuration_and_its_rules():

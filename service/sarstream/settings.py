@@ -5,7 +5,7 @@ from ipaddress import ip_address
 from pathlib import Path
 from typing import Any, Self
 
-from pydantic import Field, SecretStr, ValidationError
+from pydantic import Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from sarstream.errors import BadInput
@@ -35,6 +35,12 @@ class ServiceSettings(BaseSettings):
     read_key: SecretStr | None = None
     ingest_key: SecretStr | None = None
     write_key: SecretStr | None = None
+
+    @field_validator("port", mode="before")
+    @classmethod
+    def _ignore_service_link(cls, port: object) -> object:
+        """In Kubernetes, a Service named sarstream sets SARSTREAM_PORT=tcp://... in every pod."""
+        return cls.model_fields["port"].default if str(port).startswith("tcp://") else port
 
     @classmethod
     def load(cls, **options: Any) -> Self:

@@ -5,6 +5,7 @@ import httpx
 import psutil
 
 from tests.crashes import check, feed
+from tests.postgres import cluster, execute
 from tests.serving import Server, chips, serve, until
 
 TEST = chips(1, seed=1)
@@ -81,3 +82,23 @@ def test_replicas_outlive_their_learner_and_their_database(postgres, tmp_path):
         replicas[1].http.put("/model/pin", json={"version": latest - 1}).raise_for_status()
         until(lambda: {r.classify(TEST)["model_version"] for r in replicas} == {latest - 1})
     assert not (tmp_path / "unused").exists()
+
+
+def test_a_url_with_two_hosts_follows_a_failover(tmp_path):
+    with cluster() as primary:
+        direct = primary.new_database()
+        with cluster(primary) as standby:
+            execute(
+                direct,
+                "ALTER SYSTEM SET synchronous_standby_names = '*'",
+                "SELECT pg_reload_conf()",
+            )
+            url = direct.replace(primary.address, f"{standby.address},{primary.address}")
+            with serve(tmp_path, "--database-url", url) as server:
+                version = server.learn(chips(3))["model_version"]
+                primary.crash()
+                assert server.add(TEST).status_code == 503
+                assert server.classify(TEST)["model_version"] == version
+                standby.promote()
+                assert server.learn(TEST)["model_version"] > version
+                assert server.model()["samples"] == 12

@@ -19,15 +19,13 @@ def backup(
 ) -> None:
     """Copy a store, whole, while its service runs. To restore, serve the copy."""
     from sarstream.settings import ServiceSettings
-    from sarstream.store import open_database
-    from sarstream.store.backup import copy_store
+    from sarstream.store import connect_to, open_database
+    from sarstream.store.backup import check_source, copy_store
 
     source = ServiceSettings.load(data_dir=data_dir, database_url=database_url).store
     where = destination if "://" in destination else Path(destination)
-    with (
-        closing(open_database(source, create=False)) as origin,
-        closing(open_database(where)) as to,
-    ):
-        say(
-            f"Copied {copy_store(origin, to):,} samples, with their changes and the model versions."
-        )
+    with closing(open_database(source, create=False)) as origin:
+        check_source(origin)
+        with closing(connect_to(where)) as target:
+            samples = copy_store(origin, target)
+    say(f"Copied {samples:,} samples, with their changes and the model versions.")

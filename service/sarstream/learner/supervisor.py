@@ -10,7 +10,7 @@ from contextlib import closing, suppress
 import structlog
 
 from sarstream import logs, processes
-from sarstream.errors import Conflict, SarstreamError, Unavailable
+from sarstream.errors import Conflict, NotFound, SarstreamError, Unavailable
 from sarstream.learner.loop import Learner, stored_preset
 from sarstream.runtime.warm_up import warm_up_training
 from sarstream.settings import ServiceSettings
@@ -45,7 +45,7 @@ def _learn(settings: ServiceSettings) -> None:
     last_error, is_warm = None, False
     while True:
         try:
-            with closing(open_database(settings.store)) as database:
+            with closing(open_database(settings.store, create=False)) as database:
                 last_error = None
                 if not is_warm:
                     _warm_up(database)
@@ -53,7 +53,7 @@ def _learn(settings: ServiceSettings) -> None:
                     os.nice(_NICE)
                     is_warm = True
                 _learn_and_retry(settings, database)
-        except Unavailable as error:
+        except (Unavailable, NotFound) as error:
             if last_error != (last_error := str(error)):
                 _log.warning("learner waits for the store", error=last_error)
             time.sleep(_STORE_RETRY_SECONDS)
@@ -93,7 +93,7 @@ def _record_failure(settings: ServiceSettings, error: str, *, unexpected: bool =
     _log.error("learner failed", error=error, exc_info=unexpected)
     with (
         suppress(SarstreamError),
-        closing(open_database(settings.store)) as database,
+        closing(open_database(settings.store, create=False)) as database,
         database.write() as connection,
     ):
         state.record_failure(connection, error)

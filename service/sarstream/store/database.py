@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, contextmanager
 
 from sqlalchemy import Connection, Engine, exc
 
-from sarstream.errors import StoreFull, Unavailable
+from sarstream.errors import SarstreamError, StoreFull, Unavailable
 
 
 class Database(ABC):
@@ -21,12 +21,12 @@ class Database(ABC):
         try:
             with self.engine.connect() as connection:
                 yield connection
-        except (exc.OperationalError, exc.InterfaceError, exc.TimeoutError) as error:
+        except (exc.DBAPIError, exc.TimeoutError) as error:
             cause = getattr(error, "orig", None) or error
-            if self._is_full(cause):
-                raise StoreFull(
-                    "The store's disk is full, and nothing was stored. Free some space."
-                ) from error
+            if explained := self._explain(cause):
+                raise explained from error
+            if not isinstance(error, exc.OperationalError | exc.InterfaceError | exc.TimeoutError):
+                raise
             reason = str(cause).partition("\n")[0]
             raise Unavailable(f"The database is unavailable ({reason}). Try again.") from error
 
@@ -55,12 +55,16 @@ class Database(ABC):
         """Wait for the learner's lock. The connection works only while the lock is held."""
 
     @abstractmethod
+    def check_suitable(self, connection: Connection) -> None:
+        """Refuse a database in which a new store would not work."""
+
+    @abstractmethod
     def size(self, connection: Connection) -> int:
         """Return the bytes that the store takes on disk."""
 
     @abstractmethod
     def purge_deleted(self) -> None:
-        """Remove what is left of deleted rows from the database's files."""
+        """Remove what is left of deleted rows from the database's files, and free their space."""
 
     @abstractmethod
     def _begin_read(self, connection: Connection) -> None: ...
@@ -69,4 +73,9 @@ class Database(ABC):
     def _begin_write(self, connection: Connection) -> None: ...
 
     @abstractmethod
-    def _is_full(self, cause: BaseException) -> bool: ...
+    def _explain(self, cause: BaseException) -> SarstreamError | None:
+        """Return the error for a failure that the user can do something about."""
+
+
+def disk_full() -> StoreFull:
+    return StoreFull("The store's disk is full, and nothing was stored. Free some space.")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from sqlalchemy import Connection, delete, insert, select, update
+from sqlalchemy import Connection, delete, exists, insert, select, update
 
 from sarstream.store import state
 from sarstream.store import tables as t
@@ -43,6 +43,24 @@ def prune(connection: Connection, now: float) -> None:
     current, kept = state.read(connection), sorted(connection.scalars(select(_m.version)))
     keep = {*kept[-NEWEST:], current.best, current.fallback, *(p.version for p in needed)}
     connection.execute(delete(t.models).where(_m.version.in_(set(kept) - keep)))
+
+
+def forget_if_all_erased(connection: Connection) -> None:
+    """Once no sample is stored or in the trash, remove all that was learned, but a pinned version.
+
+    The learner empties the trash when it starts and each minute. That also removes a version that
+    it was publishing during the erase, and one that has been unpinned since.
+    """
+    ever, stored, deleted = exists().where(t.changes.c.sample > 0), t.samples, t.trash
+    if not connection.scalar(select(ever & ~select(stored).exists() & ~select(deleted).exists())):
+        return
+    now = state.read(connection)
+    # As after a rebuild, the learner drops the basis that it holds in memory.
+    state.write(connection, rebuilt=now.position, learned=now.position)
+    state.write(connection, latest=None, best=None, fallback=None, held_back=None)
+    connection.execute(delete(t.checkpoints))
+    connection.execute(delete(t.models).where(_m.version.is_distinct_from(now.pinned)))
+    connection.execute(delete(t.periods).where(_p.version.is_distinct_from(now.pinned)))
 
 
 def worth_keeping(periods: Sequence[Period], now: float) -> list[Period]:

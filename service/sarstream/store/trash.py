@@ -9,7 +9,7 @@ from sarstream.errors import BadInput, Conflict
 from sarstream.formats.spacing import check_spacing
 from sarstream.limits import TRASH_SECONDS
 from sarstream.records import KeyKind, Trash
-from sarstream.store import history, state, tags
+from sarstream.store import history, retention, state, tags
 from sarstream.store import tables as t
 from sarstream.store.history import Done, NewOperation
 from sarstream.times import iso_time
@@ -79,3 +79,4 @@ def erase(connection: Connection, ids: Sequence[int]) -> None:
             delete(t.duplicates).where(or_(pairs.sample.in_(chunk), pairs.of.in_(chunk)))
         )
         connection.execute(delete(t.trash).where(_t.id.in_(chunk)))
+    retention.forget_if_all_erased(connection)
