@@ -53,15 +53,17 @@ def test_a_kubernetes_service_named_sarstream_does_not_set_the_port(monkeypatch)
     assert (ServiceSettings.load().port, ServiceSettings.load(port=9).port) == (8000, 9)
 
 
-def test_a_user_who_can_write_nowhere_runs_the_compiled_code():
-    need(os.geteuid() == 0, "becoming another user needs root")
+def test_the_compiled_code_runs_where_no_cache_can_be_written(tmp_path):
+    copy = tmp_path / "sarstream"
+    shutil.copytree(ROOT / "service/sarstream", copy, ignore=shutil.ignore_patterns("__pycache__"))
+    for package in copy.rglob("__init__.py"):  # A file is in the way even for root.
+        package.with_name("__pycache__").touch()
     script = (
         "import sarstream.api.app, sarstream.api.server, numpy\n"
         "from sarstream.runtime.presets import load_preset\n"
         "print(len(load_preset('sar').make_features().transform([numpy.eye(64, dtype='f4')])))"
     )
-    bare = {"HOME": "/nonexistent", "PYTHONPATH": str(ROOT / "service")}
-    assert output(sys.executable, "-c", script, user=54321, group=54321, env=bare, cwd="/") == "1\n"
+    assert output(sys.executable, "-c", script, env={"HOME": os.devnull}, cwd=tmp_path) == "1\n"
 
 
 def test_promtool_accepts_the_configuration_and_its_rules():
