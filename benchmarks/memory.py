@@ -1,7 +1,8 @@
 """The server's memory at its limits, and how long small requests wait meanwhile. Linux only.
 
 Each load is sent by several clients at once. The peak is the kernel's own count of the server
-process's resident memory (VmHWM), which is reset before each load. Name loads to run only those.
+process's resident memory (VmHWM), which is reset before each load. Name loads to run only those,
+and add `postgres` to use that database.
 """
 
 import base64
@@ -9,11 +10,12 @@ import json
 import re
 import struct
 import sys
-import tempfile
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import httpx
 import imagecodecs
@@ -22,6 +24,7 @@ import numpy as np
 from benchmarks.harness import show
 from sarstream.formats import to_npy
 from sarstream.limits import MIB
+from tests.postgres import cluster
 from tests.serving import chips, serve
 
 CLASSIFY, STORE, INFER = "/classify?top=1", "/samples?label=a", "/v2/models/sarstream/infer"
@@ -74,8 +77,16 @@ def one_large_file():
     return imagecodecs.png_encode(noise(64, 64)) + bytes(255 * MIB), {}
 
 
+def large_photograph():
+    return to_npy(noise(7000, 7000, 3)), {}
+
+
+def large_files():
+    return form(map(to_npy, noise(5, 4200, 4200, 3)))
+
+
 def medium_files():
-    return form(map(to_npy, noise(15, 1024, 1024)))
+    return form(map(to_npy, noise(2, 1600, 1600, 3)))
 
 
 # The preset, and for each group of clients its route, its body and its size.
@@ -87,9 +98,10 @@ LOADS = {
     "tensors": ("sar", [(INFER, tensor_of_files, 3)]),
     "pixels": ("sar", [(CLASSIFY, too_many_pixels, 2)]),
     "one-file": ("sar", [(STORE, one_large_file, 2)]),
+    "photographs": ("optical", [(CLASSIFY, photograph, 8), (STORE, large_photograph, 2)]),
     "mixed": (
         "optical",
-        [(CLASSIFY, photograph, 8), (CLASSIFY, medium_files, 8), (CLASSIFY, json_pixels, 2)],
+        [(STORE, large_files, 2), (CLASSIFY, medium_files, 24), (CLASSIFY, photograph, 8)],
     ),
 }
 
@@ -126,13 +138,18 @@ def measure(name, server, groups):
         show(f"{name}: longest wait for {probe}", seconds, "s")
 
 
-def main():
-    for name in sys.argv[1:] or LOADS:
-        preset, groups = LOADS[name]
-        with tempfile.TemporaryDirectory() as folder, serve(folder, "--preset", preset) as server:
-            server.learn(chips(5))
-            measure(name, server, groups)
+def main(*asked):
+    with cluster() if "postgres" in asked else nullcontext() as postgres:
+        for name in [name for name in LOADS if name in asked] or LOADS:
+            preset, groups = LOADS[name]
+            options = ["--database-url", postgres.new_database()] if postgres else []
+            with (
+                TemporaryDirectory() as folder,
+                serve(folder, "--preset", preset, *options) as server,
+            ):
+                server.learn(chips(5))
+                measure(name, server, groups)
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])

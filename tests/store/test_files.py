@@ -12,7 +12,16 @@ from sqlalchemy import event, func, select
 
 from sarstream.errors import SarstreamError
 from sarstream.limits import MIB
-from sarstream.store import connect_to, open_database, retention, state, tables, trash, versions
+from sarstream.store import (
+    connect_to,
+    files,
+    open_database,
+    retention,
+    state,
+    tables,
+    trash,
+    versions,
+)
 from sarstream.store.backup import copy_store
 from sarstream.store.samples import SampleFilter
 from sarstream.store.versions import Verdict
@@ -95,6 +104,12 @@ def test_a_store_that_was_removed_takes_no_samples_and_is_not_made_again(tmp_pat
         server.processes[-1].kill()  # The learner.
         until(lambda: server.events("learner waits for the store"))
         assert not folder.exists()
+
+
+def test_a_large_file_is_stored_exactly_beside_a_small_one(database):
+    given = {2**40: noise(17 * MIB), 3: b"small"}
+    write(database, files.add, given)
+    assert read(database, lambda c: dict(c.execute(select(tables.files)).all())) == given
 
 
 def test_versions_stay_until_the_last_sample_is_erased_and_then_the_space_comes_back(database):

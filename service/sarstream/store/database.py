@@ -18,14 +18,16 @@ class Database(ABC):
     @contextmanager
     def connect(self) -> Iterator[Connection]:
         """Yield a connection. If the database fails meanwhile, raise an error that says why."""
+        driver = self.engine.dialect.loaded_dbapi
         try:
             with self.engine.connect() as connection:
                 yield connection
-        except (exc.DBAPIError, exc.TimeoutError) as error:
+        except (exc.DBAPIError, exc.TimeoutError, driver.Error) as error:
             cause = getattr(error, "orig", None) or error
             if explained := self._explain(cause):
                 raise explained from error
-            if not isinstance(error, exc.OperationalError | exc.InterfaceError | exc.TimeoutError):
+            passing = driver.OperationalError, driver.InterfaceError, exc.TimeoutError
+            if not isinstance(cause, passing):
                 raise
             reason = str(cause).partition("\n")[0]
             raise Unavailable(f"The database is unavailable ({reason}). Try again.") from error
