@@ -6,8 +6,14 @@ import os
 import signal
 import sys
 import threading
+from typing import Any
 
 from threadpoolctl import threadpool_limits
+
+from sarstream.limits import MIB
+
+_LIBC: Any = ctypes.CDLL(None) if sys.platform == "linux" else None
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
 def use_one_core() -> None:
@@ -15,10 +21,17 @@ def use_one_core() -> None:
     threadpool_limits(1)
 
 
+def unmap_large_blocks() -> None:
+    """Have glibc give a large block back when it is freed. It would keep those of up to 32 MiB."""
+    if hasattr(_LIBC, "malloc_trim"):
+        _LIBC.mallopt(_M_MMAP_THRESHOLD, 8 * MIB)
+        _LIBC.mallopt(_M_TRIM_THRESHOLD, 16 * MIB)
+
+
 def return_free_memory() -> None:
-    """glibc keeps freed memory for the thread that used it, unless it is asked to give it back."""
-    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
-        trim(0)
+    """Have glibc give back the small blocks too, which it keeps for the thread that used them."""
+    if hasattr(_LIBC, "malloc_trim"):
+        _LIBC.malloc_trim(0)
 
 
 def end_with_parent(by: signal.Signals) -> None:

@@ -30,6 +30,7 @@ class ServiceSettings(BaseSettings):
     bands: str | None = None
     calibrated: bool | None = None
     publish_seconds: float = Field(1.0, gt=0)
+    max_pool: int = Field(100_000, ge=0, le=1_000_000)
     access_log: bool = False
     answer_log: Path | None = None
     read_key: SecretStr | None = None

@@ -42,6 +42,7 @@ def create_app() -> ASGIApp:
         with suppress(Conflict):  # The service starts even if this release lacks the preset.
             warm_up_features(operations.watcher.preset)
         processes.use_one_core()
+        processes.unmap_large_blocks()
         gc.freeze()  # Otherwise a full collection would visit every module during a request.
         watching = asyncio.create_task(operations.watcher.watch())
         yield {"operations": operations}

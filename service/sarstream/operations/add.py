@@ -32,7 +32,9 @@ class SampleWriter:
         self._queue: list[tuple[AddRequest, asyncio.Future[Appended]]] = []
         self._draining: asyncio.Task[None] | None = None
 
-    async def add(self, key: KeyKind | None, uploads: Sequence[Upload], role: Role) -> Appended:
+    async def add(
+        self, key: KeyKind | None, uploads: Sequence[Upload], role: Role, *, kept: bool = False
+    ) -> Appended:
         """Store all of the chips or none, and return once they are on disk."""
         loop, reader = asyncio.get_running_loop(), self._watcher.reader
         if is_small(uploads, radar=reader.radar):
@@ -44,7 +46,7 @@ class SampleWriter:
             checked = _check(uploads, reader, role)
             samples = await in_chunks(list, checked, uploads, reader, self._compute)
         committed: asyncio.Future[Appended] = loop.create_future()
-        self._queue.append((AddRequest(samples, role, key), committed))
+        self._queue.append((AddRequest(samples, role, key, kept), committed))
         self._draining = self._draining or loop.create_task(self._drain())
         return await committed
 

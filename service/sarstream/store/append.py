@@ -32,6 +32,7 @@ class AddRequest(NamedTuple):
     samples: Sequence[NewSample]
     role: Role = "train"
     key: KeyKind | None = None
+    kept: bool = False
 
 
 class Appended(NamedTuple):
