@@ -130,16 +130,17 @@ class SarFeatures(StatelessTransformer):
         return vectors
 
     def augment(
-        self, image: NDArray[Any], count: int | None = None, vector: Vectors | None = None
+        self, image: NDArray[Any], count: int | None = None, vector: Vectors | None = None, few: bool = False
     ) -> Vectors:
         """Return the vectors of the first `count` augmentations, or of all.
 
         Only the object's description changes. The rest is copied from the chip's own `vector`,
-        which is computed if it is not given.
+        which is computed if it is not given. If the chip's class has `few` chips, the ground is
+        left alone: such a class cannot spare its brightness as a cue.
         """
         bands, views = self._bands(image), self.views[:count]
         vectors = np.tile(self.transform([image]) if vector is None else vector, (len(views), 1))
-        grounds = self._grounds(bands) if views and self.ground > 1 else []
+        grounds = self._grounds(bands) if views and self.ground > 1 and not few else []
         for k, (angle, stretch, mirror) in enumerate(views):
             source = grounds[k] if k < len(grounds) else bands
             warped = np.stack([warp(p, float(angle), float(stretch), bool(mirror)) for p in source])

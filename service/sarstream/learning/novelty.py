@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sarstream.jit import njit
-from sarstream.learning.calibration import class_biases
 from sarstream.learning.references import References
 
 # Chips taken one after another look almost the same, but a new chip will have no such neighbour.
@@ -18,17 +17,18 @@ CONSECUTIVE_SHARE = 0.005
 DUPLICATE_DISTANCE = 1 / 3
 PRIOR_RADIUS = 2.0  # For comparison, the training points have a total variance of 1.
 MIN_RADIUS = 0.05
-WIDENING = 0.6  # The radius of a very small class is wider by this share.
+# The gaps between a class's n chips, and so its radius, shrink as n to the power of minus this.
+WIDTH_EXPONENT = 0.135
 
 
 def class_widths(counts: NDArray[Any]) -> NDArray[np.float32]:
-    """Return the factor on each class's radius. A few chips leave wide gaps between them."""
-    return 1 + class_biases(counts, WIDENING)
+    """Return the factor on each class's radius, given how many chips each class has."""
+    return np.asarray(counts**-WIDTH_EXPONENT, np.float32)
 
 
 @dataclass(frozen=True)
 class Novelty:
-    """The distance to the nearest reference, divided by `radius` and the best class's width.
+    """The distance to the nearest reference of the answer's class, divided by that class's radius.
 
     The distance is raised for a chip that no class scores well, by an amount that `doubt` sets.
 
@@ -41,14 +41,28 @@ class Novelty:
     doubt: float
     empty_scenes: NDArray[np.float32]  # (e, d): their weighted feature vectors.
     empty_radii: NDArray[np.float32]  # (e,): a chip within this distance of one is unknown.
-    widths: NDArray[np.float32]  # (K,)
+    # (K,): the factor on each class's radius. Format 1 has none, and takes any class's references.
+    widths: NDArray[np.float32] | None
 
     def __call__(
-        self, vectors: NDArray[np.float32], distances: NDArray[Any], scores: NDArray[Any]
+        self,
+        vectors: NDArray[np.float32],
+        distances: NDArray[Any],
+        y: NDArray[Any],
+        scores: NDArray[Any],
+        answers: NDArray[Any],
     ) -> NDArray[np.float64]:
-        """Take weighted features, squared distances to the references, and scores (n, K)."""
-        settings = self.radius, self.widths, self.doubt, self.empty_scenes, self.empty_radii
-        return np.asarray(_novelty(vectors, distances.min(axis=1), scores, *settings))
+        """Return the novelty of n chips.
+
+        This takes their weighted features, their squared distances to the references (n, m), the
+        references' classes (m,), the chips' scores (n, K) and the classes that they get (n,).
+        """
+        if self.widths is None:
+            nearest = distances.min(axis=1)
+        else:
+            nearest = _nearest_in_class(distances, y, answers) / self.widths[answers] ** 2
+        settings = self.radius, self.doubt, self.empty_scenes, self.empty_radii
+        return np.asarray(_novelty(vectors, nearest, scores, *settings))
 
     def arrays(self) -> dict[str, NDArray[Any]]:
         """Return the fields under the names that the model format gives them."""
@@ -57,14 +71,13 @@ class Novelty:
             "doubt": np.asarray(self.doubt),
             "voids": self.empty_scenes,
             "clearings": self.empty_radii,
-            "widths": self.widths,
+            **({} if self.widths is None else {"widths": self.widths}),
         }
 
     @classmethod
-    def from_arrays(cls, arrays: Mapping[str, NDArray[Any]], classes: int) -> Self:
+    def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> Self:
         radius, doubt = float(arrays["radius"]), float(arrays["doubt"])
-        widths = arrays.get("widths", np.ones(classes, np.float32))  # Format 1 has none.
-        return cls(radius, doubt, arrays["voids"], arrays["clearings"], widths.reshape(classes))
+        return cls(radius, doubt, arrays["voids"], arrays["clearings"], arrays.get("widths"))
 
 
 def fit_radius(
@@ -98,6 +111,18 @@ def fit_radius(
     return float(radius * (PRIOR_RADIUS / radius) ** (1 / (len(y) + 1)))
 
 
+@njit(nogil=True, cache=True, fastmath=True)
+def _nearest_in_class(distances: NDArray[Any], y: NDArray[Any], classes: NDArray[Any]) -> Any:
+    # Nonnegative floats sort as their bits do, and a minimum of integers is vectorised.
+    bits, nearest = distances.view(np.int32), np.empty(len(distances), np.int32)
+    for i in range(len(distances)):
+        least = far = np.int32(0x7F000000)
+        for j in range(len(y)):
+            least = min(least, bits[i, j] if y[j] == classes[i] else far)
+        nearest[i] = max(least, 0)
+    return nearest.view(np.float32)
+
+
 @njit(nogil=True, cache=True)
 def _low_score_factor(scores: NDArray[Any], doubt: float) -> float:
     """Return 1 if the best score is 1 or more, and a larger factor the lower that score is."""
@@ -110,7 +135,6 @@ def _novelty(
     nearest: NDArray[Any],
     scores: NDArray[Any],
     radius: float,
-    widths: NDArray[Any],
     doubt: float,
     empty_scenes: NDArray[Any],
     empty_radii: NDArray[Any],
@@ -119,8 +143,7 @@ def _novelty(
         raise ValueError("The features do not fit this model.")
     novelty = np.empty(len(vectors))
     for i in range(len(vectors)):
-        raised = np.sqrt(max(nearest[i], 0.0)) * _low_score_factor(scores[i], doubt)
-        novelty[i] = raised / (radius * widths[scores[i].argmax()])
+        novelty[i] = np.sqrt(max(nearest[i], 0.0)) * _low_score_factor(scores[i], doubt) / radius
         for e in range(len(empty_scenes)):
             square = np.float32(0)
             for k in range(empty_scenes.shape[1]):

@@ -18,8 +18,10 @@ GAMMAS = (0.5, 1.0, 2.0, 4.0)
 RIDGE = 0.3
 # These are falls in the Brier score, which is about 1.5 times the error rate.
 STEP_GAIN = 0.002  # The search moves to a neighbour for this much.
-CHANGE_GAIN = 0.004  # An earlier choice is given up for this much,
-PRIOR_GAIN = 0.03  # and the prior for this much. Below half of it, the prior comes back.
+CHANGE_GAIN = 0.004  # An earlier choice is given up for this much.
+# The prior is given up for the first of these, plus the second divided by the chips in a class.
+# Small classes gain more from their augmentations than the search can see.
+PRIOR_GAIN, SMALL_CLASS_GAIN, MAX_PRIOR_GAIN = 0.015, 1.5, 0.25
 
 
 class Choice(NamedTuple):
@@ -69,10 +71,12 @@ class Search:
             if gain(better, best)[0] < STEP_GAIN:
                 break
             best = better
-        if gain(current, self.prior)[0] < PRIOR_GAIN / 2:
+        class_size = len(self.y) / len(set(self.y))
+        margin = min(PRIOR_GAIN + SMALL_CLASS_GAIN / class_size, MAX_PRIOR_GAIN)
+        if gain(current, self.prior)[0] < margin / 2:
             current = self.prior
         fall, chance = gain(best, current)
-        needed = PRIOR_GAIN if current == self.prior else CHANGE_GAIN
+        needed = margin if current == self.prior else CHANGE_GAIN
         return best if fall > max(needed, chance) else current
 
     def _starts(self) -> list[Choice]:
@@ -96,7 +100,8 @@ class Search:
         for share, distances in zip(choice.shares, self.distances, strict=True):
             if share:
                 exponent = exponent - np.float32(choice.gamma * share) * distances
-        kernel = np.exp(exponent).mean(axis=0) + 1  # The constant stands for an intercept.
+        kernel = np.exp(exponent).mean(axis=0)
+        kernel = (kernel + kernel.T) / (2 * kernel.diagonal().mean() ** 0.5) + 1  # 1 is an intercept.
         kernel[np.diag_indices_from(kernel)] += RIDGE
         factor, failed = lapack.spotrf(kernel.T, lower=True, overwrite_a=True)
         others = np.bincount(self.y)[self.y] > 1

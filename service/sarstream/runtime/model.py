@@ -23,10 +23,10 @@ from sarstream.runtime.archive import pack, unpack
 from sarstream.runtime.engines import ENGINES
 from sarstream.runtime.engines.base import Scorer
 from sarstream.runtime.presets import Preset
+from sarstream.runtime.training_set import FEW_CHIPS
 
 BLOCK = 32  # Pixels and distances are held for this many chips at a time, to bound memory.
 DIGITS = 4
-FEW_CHIPS = 30  # An answer says so if its class has fewer training chips than this.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -154,7 +154,8 @@ class Model:
         distances = self.references.distances(self.embedding.project(vectors))
         scores = self.scorer.scores(distances[:, : self.support])
         probabilities = softmax(scores, self.class_biases, self.inverse_temperature)
-        return probabilities, self.novelty(vectors, distances, scores)
+        answers = probabilities.argmax(axis=1)
+        return probabilities, self.novelty(vectors, distances, self.references.y, scores, answers)
 
     def predictions(self, vectors: NDArray[Any], top: int = 5) -> list[Prediction]:
         """Return an answer for each feature vector, with the `top` most probable classes."""
@@ -246,7 +247,7 @@ class Model:
                 scorer=ENGINES[preset.engine["kind"]].scorer_type.from_arrays(parts["scorer"]),
                 class_biases=np.array(header["head_starts"], np.float32),
                 inverse_temperature=header["slope"],
-                novelty=Novelty.from_arrays(parts["novelty"], len(header["counts"])),
+                novelty=Novelty.from_arrays(parts["novelty"]),
                 spacing=header["spacing"],
                 sent_scale=header.get("sent_scale"),
                 choices=header.get("choices", {}),

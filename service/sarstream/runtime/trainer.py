@@ -25,7 +25,7 @@ from sarstream.runtime.held_out import held_out_scores
 from sarstream.runtime.model import Model
 from sarstream.runtime.points import PointCache, empty_scenes
 from sarstream.runtime.presets import DEFAULT_PRESET, Preset, load_preset
-from sarstream.runtime.training_set import SampleVectors, TrainingSet
+from sarstream.runtime.training_set import FEW_CHIPS, SampleVectors, TrainingSet
 
 BASIS_BATCH = 1024  # The basis is updated at each retrain, or when this many new chips are waiting.
 # Towards a refresh, a deleted or relabelled sample counts as this many new ones. New samples are
@@ -250,6 +250,8 @@ class Trainer:
                 training.known_share,
             )
             self._members_at_refresh = members
+        # A small class's wide radius lets in some unknown objects. That uses up the margin.
+        radius = self._radius * (training.margin if rows.counts.min() >= FEW_CHIPS else 1)
         return Model(
             preset=self.preset,
             counts=dict(zip(rows.classes, rows.counts.tolist(), strict=True)),
@@ -260,7 +262,7 @@ class Trainer:
             class_biases=biases,
             inverse_temperature=self._inverse_temperature,
             novelty=Novelty(
-                self._radius,
+                radius,
                 training.doubt,
                 self._cache.empty_scenes,
                 self._cache.empty_radii,
@@ -310,7 +312,7 @@ class Trainer:
                 self.engine = self.preset.make_engine(seed, parts["engine"])
                 self.chips_in_basis, self._last_id_in_basis = header["folded"]
                 self._inverse_temperature, self._radius = header["calibration"]
-                self._choices = header.get("choices", {})
+                self._choices = header["choices"]
                 for k, label in enumerate(header["classes"]):
                     self._members_at_refresh[label] = parts["census"][str(k)]
                 if self._members_at_refresh:
@@ -334,8 +336,10 @@ class Trainer:
         reader = self.preset.make_reader(self._spacing, self._sent_scale, training=True)
         for chip, label in zip(reader.read_all(uploads), labels, strict=True):
             vectors = self.features.transform([chip.pixels])
-            if extra := self._samples.rows_per_chip(held[label] + coming[label], classes) - 1:
-                vectors = np.vstack([vectors, self.features.augment(chip.pixels, extra, vectors)])
+            size = held[label] + coming[label]
+            if extra := self._samples.rows_per_chip(size, classes) - 1:
+                augmented = self.features.augment(chip.pixels, extra, vectors, size < FEW_CHIPS)
+                vectors = np.vstack([vectors, augmented])
             yield vectors.astype(np.float16), chip.spacing, chip.scale
 
     def _new_cache(self, embedding: Embedding) -> PointCache:

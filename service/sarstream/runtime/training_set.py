@@ -15,6 +15,7 @@ from sarstream.learning.sampling import rank_in_class
 # (rows, d): a chip's own feature vector, followed by those of its augmentations.
 SampleVectors = NDArray[np.float16]
 MAX_ROWS = 256  # For one sample.
+FEW_CHIPS = 30  # A class with fewer chips than this cannot be relied on.
 MAX_COMPARED = 7500  # Duplicates are sought for this many chips, and only they are held out.
 
 

@@ -14,7 +14,7 @@ from sarstream.runtime.training_set import TrainingRows
 
 PRIOR_GAMMA = 2.0
 SEARCH_CHIPS = 720  # A candidate is scored on this many, in about 10 ms.
-SEARCH_VIEWS = 3  # The chip itself, and its first augmentations.
+SEARCH_ROWS = 2160  # With their first augmentations, they may come to this many.
 
 
 class Chooser:
@@ -56,7 +56,8 @@ class Chooser:
         if not any(self._free):
             return iter(())
         chips = rows.distinct_chips(SEARCH_CHIPS)
-        views = [rows.vectors(chips, view) for view in range(SEARCH_VIEWS)]
+        most = max(len(rows.vectors_by_id[id]) for id in rows.ids[chips].tolist())
+        views = [rows.vectors(chips, k) for k in range(min(most, SEARCH_ROWS // len(chips)))]
         return self._steps(views, rows.y[chips], self._prior if afresh else self.choice)
 
     def _steps(self, views: list[NDArray[Any]], y: NDArray[Any], current: Choice) -> Iterator[None]:
@@ -66,8 +67,7 @@ class Chooser:
             chips, found = weigh(views[0]), []
             centre = chips.mean(axis=0)
             for view in views if k == 0 else views[:1]:
-                squares = squared_distances(chips - centre, lift(weigh(view) - centre))
-                found.append((squares + squares.T) / 2)
+                found.append(squared_distances(chips - centre, lift(weigh(view) - centre)))
                 yield
             distances.append(np.stack(found))
         self.choice = yield from Search(distances, y, self._prior, *self._free).steps(current)

@@ -22,6 +22,8 @@ from sarstream.runtime.training_set import TrainingRows
 # The names of LpINMF's attributes, and their names in a checkpoint.
 BASIS_STATE = {"components_": "components_", "A_": "A_", "B_": "B_", "first_samples_": "early_"}
 REFRESH_CHIPS = 4096  # A refresh rehearses the basis and scales the embedding on this many.
+# Damping discards cues that small classes need. It reaches its full strength at this class size.
+INVARIANCE_CHIPS = 200
 MAX_PAIR_SUPPORT = 3000  # For one pair of classes, whose whole kernel matrix is held in memory.
 
 
@@ -95,7 +97,8 @@ class InmfEngine:
         matrix = span if self.settings.metric == "basis" else self.basis.projection()
         if self.settings.invariance and self.augmented:
             differences = self._weigh(rows.vectors(chips, later=1)) - vectors
-            matrix = matrix @ _damped(differences @ matrix, self.settings.invariance)
+            ramp = min(rows.counts.mean() / INVARIANCE_CHIPS, 1) ** 2
+            matrix = matrix @ _damped(differences @ matrix, ramp * self.settings.invariance)
         embedding = Embedding.standardised(
             matrix, vectors, self.basis.components_.astype(np.float16)
         )

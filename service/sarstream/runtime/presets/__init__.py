@@ -43,6 +43,7 @@ class TrainingSettings(SettingsTable):
     head_start: float = Field(1.2, ge=0, le=10)
     doubt: float = Field(0.5, ge=0, le=10)
     known_share: float = Field(0.97, gt=0, le=1)
+    margin: float = Field(1.0, ge=1, le=10)
     max_references: int = Field(4096, ge=1, le=1_000_000)
 
 
