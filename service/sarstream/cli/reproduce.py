@@ -16,8 +16,8 @@ CATALOGUE = "\n\n".join(f"{name}: {entry.summary}" for name, entry in EXPERIMENT
 def reproduce(
     experiment: Annotated[str, typer.Argument(help=f"One of these.\n\n{CATALOGUE}")],
     data: Annotated[
-        Path, typer.Option(exists=True, file_okay=False, help="The data set's folder.")
-    ],
+        Path | None, typer.Option(exists=True, file_okay=False, help="The data set's folder.")
+    ] = None,
     out: Annotated[Path, typer.Option(help="Reports go to OUT/EXPERIMENT.")] = Path("reports"),
     quick: Annotated[bool, typer.Option("--quick", help="Run once, on part of the data.")] = False,
     repeats: Annotated[
@@ -33,6 +33,12 @@ def reproduce(
         raise BadInput(
             f"There is no experiment {experiment!r}. Choose one of: {', '.join(EXPERIMENTS)}."
         )
+    if EXPERIMENTS[experiment].needs_data and data is None:
+        raise BadInput(
+            f"The experiment {experiment} needs a data set. Name its folder with --data."
+        )
+    if data and not EXPERIMENTS[experiment].needs_data:
+        raise BadInput(f"The experiment {experiment} makes its own chips. Leave out --data.")
 
     from rich.console import Console
 
@@ -42,5 +48,5 @@ def reproduce(
 
     overrides = read_overrides(settings) if settings else {}
     report = Report(out / experiment, EXPERIMENTS[experiment].summary, Console())
-    Study(experiment, data, report, quick, jobs or -1, repeats, overrides).run()
+    Study(experiment, data or Path(), report, quick, jobs or -1, repeats, overrides).run()
     say(f"Wrote {report.folder / 'report.md'}, with its JSON and plots.")

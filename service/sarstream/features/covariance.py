@@ -114,7 +114,11 @@ class CovarianceDescriptor(StatelessTransformer):
         return vectors
 
     def augment(
-        self, image: NDArray[Any], count: int | None = None, vector: Vectors | None = None, few: bool = False
+        self,
+        image: NDArray[Any],
+        count: int | None = None,
+        vector: Vectors | None = None,
+        few: bool = False,
     ) -> Vectors:
         """Return no augmentations: a shift or a rotation barely changes a descriptor."""
         return self.transform([])

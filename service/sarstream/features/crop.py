@@ -49,7 +49,11 @@ class CentreCrop(StatelessTransformer):
         return vectors
 
     def augment(
-        self, image: NDArray[Any], count: int | None = None, vector: Vectors | None = None, few: bool = False
+        self,
+        image: NDArray[Any],
+        count: int | None = None,
+        vector: Vectors | None = None,
+        few: bool = False,
     ) -> Vectors:
         """Return no augmentations: the paper trains on each chip once."""
         return self.transform([])

@@ -130,7 +130,11 @@ class SarFeatures(StatelessTransformer):
         return vectors
 
     def augment(
-        self, image: NDArray[Any], count: int | None = None, vector: Vectors | None = None, few: bool = False
+        self,
+        image: NDArray[Any],
+        count: int | None = None,
+        vector: Vectors | None = None,
+        few: bool = False,
     ) -> Vectors:
         """Return the vectors of the first `count` augmentations, or of all.
 

@@ -17,8 +17,8 @@ CONSECUTIVE_SHARE = 0.005
 DUPLICATE_DISTANCE = 1 / 3
 PRIOR_RADIUS = 2.0  # For comparison, the training points have a total variance of 1.
 MIN_RADIUS = 0.05
-# The gaps between a class's n chips, and so its radius, shrink as n to the power of minus this.
-WIDTH_EXPONENT = 0.135
+# A class's radius shrinks as its number of chips to the power of minus this, as the gaps close.
+WIDTH_EXPONENT = 0.04
 
 
 def class_widths(counts: NDArray[Any]) -> NDArray[np.float32]:
@@ -41,7 +41,8 @@ class Novelty:
     doubt: float
     empty_scenes: NDArray[np.float32]  # (e, d): their weighted feature vectors.
     empty_radii: NDArray[np.float32]  # (e,): a chip within this distance of one is unknown.
-    # (K,): the factor on each class's radius. Format 1 has none, and takes any class's references.
+    # (K,): the factor on each class's radius. Format 1 has none, and also ignores the biases
+    # and takes the nearest reference of any class.
     widths: NDArray[np.float32] | None
 
     def __call__(
@@ -50,16 +51,18 @@ class Novelty:
         distances: NDArray[Any],
         y: NDArray[Any],
         scores: NDArray[Any],
-        answers: NDArray[Any],
+        biases: NDArray[Any],
     ) -> NDArray[np.float64]:
         """Return the novelty of n chips.
 
         This takes their weighted features, their squared distances to the references (n, m), the
-        references' classes (m,), the chips' scores (n, K) and the classes that they get (n,).
+        references' classes (m,), the chips' scores (n, K) and the classes' biases (K,).
         """
         if self.widths is None:
             nearest = distances.min(axis=1)
         else:
+            scores = scores + biases
+            answers = scores.argmax(axis=1)
             nearest = _nearest_in_class(distances, y, answers) / self.widths[answers] ** 2
         settings = self.radius, self.doubt, self.empty_scenes, self.empty_radii
         return np.asarray(_novelty(vectors, nearest, scores, *settings))
@@ -119,7 +122,7 @@ def _nearest_in_class(distances: NDArray[Any], y: NDArray[Any], classes: NDArray
         least = far = np.int32(0x7F000000)
         for j in range(len(y)):
             least = min(least, bits[i, j] if y[j] == classes[i] else far)
-        nearest[i] = max(least, 0)
+        nearest[i] = least if least > 0 else 0
     return nearest.view(np.float32)
 
 

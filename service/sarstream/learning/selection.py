@@ -101,7 +101,9 @@ class Search:
             if share:
                 exponent = exponent - np.float32(choice.gamma * share) * distances
         kernel = np.exp(exponent).mean(axis=0)
-        kernel = (kernel + kernel.T) / (2 * kernel.diagonal().mean() ** 0.5) + 1  # 1 is an intercept.
+        kernel = (kernel + kernel.T) / (
+            2 * kernel.diagonal().mean() ** 0.5
+        ) + 1  # 1 is an intercept.
         kernel[np.diag_indices_from(kernel)] += RIDGE
         factor, failed = lapack.spotrf(kernel.T, lower=True, overwrite_a=True)
         others = np.bincount(self.y)[self.y] > 1

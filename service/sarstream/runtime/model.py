@@ -154,8 +154,8 @@ class Model:
         distances = self.references.distances(self.embedding.project(vectors))
         scores = self.scorer.scores(distances[:, : self.support])
         probabilities = softmax(scores, self.class_biases, self.inverse_temperature)
-        answers = probabilities.argmax(axis=1)
-        return probabilities, self.novelty(vectors, distances, self.references.y, scores, answers)
+        novelty = self.novelty(vectors, distances, self.references.y, scores, self.class_biases)
+        return probabilities, novelty
 
     def predictions(self, vectors: NDArray[Any], top: int = 5) -> list[Prediction]:
         """Return an answer for each feature vector, with the `top` most probable classes."""

@@ -238,7 +238,8 @@ class Trainer:
         if not self._members_at_refresh:
             held, scores = held_out_scores(self.engine, points, rows)
             groups, y = rows.groups[held], rows.y[held]
-            self._inverse_temperature = fit_inverse_temperature(scores + biases, y)
+            scores += biases
+            self._inverse_temperature = fit_inverse_temperature(scores, y)
             self._radius = fit_radius(
                 replace(references, ids=rows.groups[kept]),
                 points[held, :-1],

@@ -1,4 +1,4 @@
-"""Changes to MSTAR's test chips, each of which removes one cue that a model might rely on."""
+"""Changes to MSTAR's chips, most of which remove one cue that a model might rely on."""
 
 from collections.abc import Callable, Iterator
 
@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
+from sarstream.evaluation.simulated_sets import near_duplicate
 from sarstream.features.crop import centre_crop
 from sarstream.formats import Array
 
@@ -43,15 +44,7 @@ def clutter_alone(images: list[Array], labels: list[str], rng: np.random.Generat
 
 
 def other_clutter(images: list[Array], labels: list[str], rng: np.random.Generator) -> list[Array]:
-    """Keep each target and its shadow, in the clutter of a chip of another class."""
-    pairs = zip(images, _other_clutter(images, labels, rng), strict=True)
-    return [np.where(_object(image), image, clutter) for image, clutter in pairs]
-
-
-def other_clutter_levelled(
-    images: list[Array], labels: list[str], rng: np.random.Generator
-) -> list[Array]:
-    """The same, with the new clutter made as bright as the old."""
+    """Keep each target and its shadow, in another class's clutter made as bright as the old."""
     pairs = zip(images, _other_clutter(images, labels, rng), strict=True)
     return [
         np.where(
@@ -59,6 +52,38 @@ def other_clutter_levelled(
         )
         for image, clutter in pairs
     ]
+
+
+def darker_ground(images: list[Array], labels: list[str], rng: np.random.Generator) -> list[Array]:
+    return [_scale_ground(image, 0.5) for image in images]
+
+
+def brighter_ground(
+    images: list[Array], labels: list[str], rng: np.random.Generator
+) -> list[Array]:
+    return [_scale_ground(image, 2) for image in images]
+
+
+def noisy(images: list[Array], labels: list[str], rng: np.random.Generator) -> list[Array]:
+    """Add complex white noise with three times the ground's power, which doubles its amplitude."""
+    altered = []
+    for image in images:
+        power = np.square(_clutter(image, image.shape)).mean()
+        real, imaginary = rng.normal(0, np.sqrt(1.5 * power), (2, *image.shape))
+        altered.append(np.hypot(image + real, imaginary).astype(np.float32))
+    return altered
+
+
+def five_times(images: list[Array], labels: list[str], rng: np.random.Generator) -> list[Array]:
+    """Follow the chips with four rounds of near duplicates of them."""
+    return images + [near_duplicate(image, rng) for _ in range(4) for image in images]
+
+
+def _scale_ground(image: Array, factor: float) -> Array:
+    """Scale all but the target, which stays as it is under a soft mask."""
+    target, _ = _target_and_shadow(image)
+    kept = ndimage.gaussian_filter(ndimage.maximum_filter(target, 3).astype(np.float32), 1.5)
+    return np.asarray(image * (kept + (1 - kept) * factor), np.float32)
 
 
 def _other_clutter(
@@ -78,14 +103,18 @@ def _clutter(image: Array, shape: tuple[int, ...]) -> Array:
 
 
 def _object(image: Array) -> NDArray[np.bool_]:
-    """Mark the target and its shadow: the largest bright and dark patches near the middle."""
+    return np.asarray(ndimage.maximum_filter(np.logical_or(*_target_and_shadow(image)), 5))
+
+
+def _target_and_shadow(image: Array) -> list[NDArray[np.bool_]]:
+    """Mark the largest bright and dark patches near the middle."""
     smooth = ndimage.gaussian_filter(image, 2, output=np.float32)
     level = np.median(smooth[::2, ::2])
     rows, columns = (np.abs(np.arange(side) - side / 2) for side in image.shape)
     middle = (rows[:, None] < TARGET_SIDE / 3) & (columns < TARGET_SIDE / 3)
-    mask = np.zeros(image.shape, bool)
+    masks = []
     for marked in (smooth > 1.6 * level, smooth < 0.65 * level):
         patches, _ = ndimage.label(marked & (columns < TARGET_SIDE / 2))
         sizes = np.bincount(patches[middle], minlength=2)
-        mask |= patches == 1 + sizes[1:].argmax()
-    return np.asarray(ndimage.maximum_filter(mask, 5))
+        masks.append(patches == 1 + sizes[1:].argmax())
+    return masks

@@ -43,6 +43,11 @@ def mean_confidence(answers: Answers) -> float:
     return 100 * float(answers.confidence.mean())
 
 
+def confidence_when_wrong(answers: Answers) -> float:
+    wrong = answers.confidence[answers.predicted != answers.truth]
+    return 100 * float(wrong.sum()) / max(len(wrong), 1)
+
+
 def calibration_error(answers: Answers) -> float:
     """Return the expected gap between confidence and accuracy, over bins of equal width."""
     bins = np.minimum((answers.confidence * CONFIDENCE_BINS).astype(int), CONFIDENCE_BINS - 1)
@@ -65,6 +70,27 @@ def flagged_known(answers: Answers) -> float:
 
 def flagged_withheld(answers: Answers) -> float:
     return flagged(answers, answers.counts == 0)
+
+
+def rare_and_known(answers: Answers) -> float:
+    """Return the percentage of the rare classes' chips that are named rightly and not flagged."""
+    rare = (answers.counts > 0) & (answers.counts <= FEW)
+    return 100 * float(
+        np.mean(((answers.predicted == answers.truth) & (answers.novelty <= 1))[rare])
+    )
+
+
+def flagged_rare(answers: Answers) -> float:
+    return flagged(answers, answers.counts <= FEW)
+
+
+def flagged_common(answers: Answers) -> float:
+    return flagged(answers, answers.counts > FEW)
+
+
+def flagged_unseen(usual: Answers, more: Answers) -> float:
+    """Return the percentage flagged among the chips that only the second trial holds."""
+    return flagged(more, ~np.isin(more.names, usual.names))
 
 
 def caught(answers: Answers, false_alarms: NDArray[np.floating]) -> list[float]:

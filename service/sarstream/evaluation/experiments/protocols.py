@@ -21,18 +21,32 @@ EOC1 = Trial(Training(ChipSet("eoc1-train"), trials.shuffled), ChipSet("eoc1"))
 EOC2 = Trial(Training(ChipSet("eoc2-train"), trials.shuffled), ChipSet("eoc2"))
 FEW = Trial(Training(TRAIN, trials.few_of_each), TEST)
 RARE = Trial(Training(TRAIN, trials.few_of_some), TEST)
+ONE = Trial(Training(TRAIN, trials.one_of_each), TEST)
+NEW = Trial(Training(TRAIN, trials.new_vehicle_last), TEST)
+REPEATED = Trial(Training(ChipSet("train", alterations.five_times), trials.shuffled), TEST)
 UNKNOWN = Trial(SEVEN, TEST)
+
+
+def _recognition(trial: Trial) -> list[Measurement]:
+    return [("Accuracy, %", measures.accuracy, trial), ("Flagged, %", measures.flagged, trial)]
 
 
 def _against_standard(change: str, trial: Trial) -> list[Measurement]:
     return [
         (f"{change}: accuracy, %", measures.accuracy, trial),
         (f"{change}: points lost", measures.loss, STANDARD, trial),
+        (f"{change}: flagged, %", measures.flagged, trial),
     ]
 
 
 def _altered(alteration: alterations.Alteration, training: Training = ALL) -> Trial:
     return Trial(training, ChipSet("standard", alteration))
+
+
+def _on_other_ground(change: str, alteration: alterations.Alteration) -> list[Measurement]:
+    trial = _altered(alteration)
+    calibration = f"{change}: calibration error", measures.calibration_error, trial
+    return [*_against_standard(change, trial), calibration]
 
 
 def across(renderings: Mapping[Path, str]) -> list[Measurement]:
@@ -46,10 +60,13 @@ def across(renderings: Mapping[Path, str]) -> list[Measurement]:
 
 
 PROTOCOLS: dict[str, list[Measurement]] = {
-    "standard": [("Accuracy, %", measures.accuracy, STANDARD)],
-    "variants": [("Accuracy, %", measures.accuracy, VARIANTS)],
-    "eoc1": [("Accuracy, %", measures.accuracy, EOC1)],
-    "eoc2": [("Accuracy, %", measures.accuracy, EOC2)],
+    "standard": _recognition(STANDARD),
+    "variants": [
+        *_recognition(VARIANTS),
+        ("Variants alone: flagged, %", measures.flagged_unseen, STANDARD, VARIANTS),
+    ],
+    "eoc1": _recognition(EOC1),
+    "eoc2": _recognition(EOC2),
     "new-classes": [
         *(
             (
@@ -61,16 +78,28 @@ PROTOCOLS: dict[str, list[Measurement]] = {
         ),
         *_against_standard("10 classes", Trial(PAIRS, TEST)),
     ],
-    "few-chips": [("Accuracy, %", measures.accuracy, FEW)],
+    "few-chips": _recognition(FEW),
     "rare-class": [
         ("Rare classes: accuracy, %", measures.accuracy_on_rare, RARE),
         ("The same classes when all are rare, %", measures.accuracy_on_rare, FEW, RARE),
         ("Common classes: accuracy, %", measures.accuracy_on_common, RARE),
+        ("Rare classes: flagged, %", measures.flagged_rare, RARE),
+        ("Common classes: flagged, %", measures.flagged_common, RARE),
+    ],
+    "new-vehicle": [
+        ("The new vehicle: named and not flagged, %", measures.rare_and_known, NEW),
+        ("The other withheld vehicles flagged, %", measures.flagged_withheld, NEW),
     ],
     "shifts": _against_standard("Shifted", _altered(alterations.shifted)),
-    "clutter": [
-        *_against_standard("As bright as before", _altered(alterations.other_clutter_levelled)),
-        *_against_standard("At its own brightness", _altered(alterations.other_clutter)),
+    "clutter": _against_standard("Other clutter", _altered(alterations.other_clutter)),
+    "ground": [
+        *_on_other_ground("Half as bright", alterations.darker_ground),
+        *_on_other_ground("Twice as bright", alterations.brighter_ground),
+        *_on_other_ground("Noise added", alterations.noisy),
+    ],
+    "duplicates": [
+        *_recognition(REPEATED),
+        ("Calibration error", measures.calibration_error, REPEATED),
     ],
     "calibration": [
         ("With variants: calibration error", measures.calibration_error, VARIANTS),
@@ -78,6 +107,8 @@ PROTOCOLS: dict[str, list[Measurement]] = {
         ("With variants: accuracy, %", measures.accuracy, VARIANTS),
         ("Standard: calibration error", measures.calibration_error, STANDARD),
         ("Ten chips a class: calibration error", measures.calibration_error, FEW),
+        ("One chip a class: calibration error", measures.calibration_error, ONE),
+        ("One chip a class: confidence when wrong, %", measures.confidence_when_wrong, ONE),
     ],
     "unknown": [
         ("AUROC", measures.auroc, UNKNOWN),

@@ -129,7 +129,7 @@ def _plot(
         series = {key: [measures.caught(a, rates) for a in found] for key, found in runs.items()}
         axes = {"xlabel": "Known classes flagged, %", "ylabel": "Withheld vehicles flagged, %"}
         report.lines("novelty", "Novelty at every threshold", rates.tolist(), series, **axes)
-    elif len(figures) == 1:
+    elif figures[0][0] == "Accuracy, %":
         for rendering, answers in runs.items():
             report.confusion(
                 f"{name}-{rendering}",

@@ -13,7 +13,7 @@ from sarstream.datasets import mstar
 from sarstream.errors import BadInput, SarstreamError
 from sarstream.evaluation.experiments.alterations import Alteration, unchanged
 from sarstream.evaluation.stream import stream
-from sarstream.formats import Array, read_chip
+from sarstream.formats import Array, Chip, read_chip
 from sarstream.runtime.model import Model
 from sarstream.runtime.presets import Preset
 
@@ -66,14 +66,28 @@ def few_of_each(labels: Labels, seed: int) -> Batches:
     return _batches(_thinned(labels, np.unique(labels), seed), seed)
 
 
+def one_of_each(labels: Labels, seed: int) -> Batches:
+    return _batches(_thinned(labels, np.unique(labels), seed, 1), seed)
+
+
+def new_vehicle_last(labels: Labels, seed: int) -> Batches:
+    """Learn the seven known vehicles, and then a few chips of one of the three withheld."""
+    known = np.isin(labels, [view.label for view in mstar.SPLITS["unknown-train"]])
+    new = np.flatnonzero(labels == np.unique(labels[~known])[seed % 3])
+    return [
+        *_batches(np.flatnonzero(known), seed),
+        np.random.default_rng(seed).permutation(new)[:FEW],
+    ]
+
+
 def few_of_some(labels: Labels, seed: int) -> Batches:
     """Keep only a few chips of every third class, so each is rare for one seed in three."""
     return _batches(_thinned(labels, np.unique(labels)[seed % 3 :: 3], seed), seed)
 
 
-def _thinned(labels: Labels, rare: Labels, seed: int) -> NDArray[np.intp]:
+def _thinned(labels: Labels, rare: Labels, seed: int, count: int = FEW) -> NDArray[np.intp]:
     order = np.random.default_rng(seed).permutation(len(labels))
-    surplus = [order[labels[order] == name][FEW:] for name in rare]
+    surplus = [order[labels[order] == name][count:] for name in rare]
     return np.setdiff1d(order, np.concatenate(surplus))
 
 
@@ -101,7 +115,9 @@ def load(
             images.append(read(path))
             labels.append(label)
             names.append(name)
-    return chips.alteration(images, labels, np.random.default_rng(0)), labels, names
+    altered = chips.alteration(images, labels, np.random.default_rng(0))
+    rounds = len(altered) // max(len(images), 1)
+    return altered, labels * rounds, names * rounds
 
 
 def read(path: Path, *, radar: bool = True) -> Array:
@@ -126,6 +142,7 @@ def run_trials(
     """Run trials that share their training. The model is trained once for each seed."""
     training = trials[0].training
     images, labels, _ = load(training.chips, rendering, step)
+    chips = [Chip(image, radar=True) for image in images]
     results: dict[Trial, list[Answers]] = {trial: [] for trial in trials}
 
     @cache
@@ -134,7 +151,7 @@ def run_trials(
         return preset.make_features().transform(images), truth, names
 
     for seed in seeds:
-        models = list(stream(preset, images, labels, training.order(np.array(labels), seed), seed))
+        models = list(stream(preset, chips, labels, training.order(np.array(labels), seed), seed))
         for trial in trials:
             results[trial].append(answer(models[trial.batch], *described(trial.test)))
     return results
