@@ -31,6 +31,10 @@ def test_an_unknown_experiment_is_refused_with_the_known_ones(tmp_path):
     assert "Choose one of: sar-paper" in str(reproduce("nothing", "--data", tmp_path).exception)
 
 
+def test_an_experiment_that_needs_data_asks_for_it():
+    assert "--data" in str(reproduce("ships").exception)
+
+
 @pytest.mark.parametrize("name", experiments.EXPERIMENTS)
 def test_every_experiment_refuses_a_folder_without_its_data(name, tmp_path):
     result = reproduce(name, "--data", tmp_path, "--out", tmp_path / "out", "--jobs", 1)

@@ -14,6 +14,7 @@ from sarstream.runtime.trainer import Trainer
 from tests import files
 from tests.runtime.misfits import MISFITS, altered
 from tests.runtime.small import chips, preset, trained
+from tests.upgrades.recordings import RELEASES
 
 
 @pytest.fixture(scope="module")
@@ -199,3 +200,20 @@ def test_a_bad_chip_is_refused_with_its_position_and_the_cause(model, bad, cause
 def test_one_chip_is_not_taken_for_a_list_of_them(model, one):
     with pytest.raises(BadInput, match="in a list"):
         model.classify(one)
+
+
+def test_a_model_of_one_chip_a_class_is_not_sure_and_says_why(model):
+    images, labels = chips()
+    trainer = Trainer(preset())
+    trainer.learn([images[labels.index(name)] for name in model.classes], model.classes)
+    answers = trainer.retrain().classify(images)
+    assert max(answer["confidence"] for answer in answers) < 0.85
+    assert all(answer["few_chips"] for answer in answers)
+    assert not any(answer["few_chips"] for answer in model.classify(images))
+
+
+def test_only_a_model_of_the_first_format_leaves_sicd_chips_unturned(model):
+    old = Model.load(RELEASES[0] / "sar.npz")
+    assert Model.from_bytes(model.to_bytes()).reader.turn
+    assert not old.reader.turn
+    assert not Model.from_bytes(old.to_bytes()).reader.turn

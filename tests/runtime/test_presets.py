@@ -74,3 +74,32 @@ def test_a_file_that_is_missing_or_not_toml_is_refused(tmp_path):
     (tmp_path / "mine.toml").write_bytes(b"[engine\xff")
     with pytest.raises(BadInput, match="not valid TOML"):
         read_overrides(tmp_path / "mine.toml")
+
+
+@pytest.mark.parametrize(
+    ("name", "setting"),
+    [
+        ("optical", {"scale": "db"}),
+        ("optical", {"bands": ["VV", "VH"]}),
+        ("optical-paper", {"calibrated": True}),
+        ("sar-paper", {"bands": ["VV"]}),
+        ("sar-paper", {"calibrated": True}),
+    ],
+)
+def test_a_preset_refuses_an_input_setting_that_it_cannot_use(name, setting):
+    with pytest.raises(BadInput, match=f"cannot use --{next(iter(setting))}"):
+        load_preset(name, {"input": setting})
+
+
+@pytest.mark.parametrize(
+    ("name", "weights"),
+    [
+        ("sar", {"level": 1.0}),
+        ("sar", {"object": 0.0}),
+        ("sar", {}),
+        ("sar-paper", {"object": 1.0}),
+    ],
+)
+def test_weights_that_cannot_be_used_are_refused(name, weights):
+    with pytest.raises(BadInput, match=r"engine\.weights"):
+        load_preset(name, {"engine": {"weights": weights}})

@@ -257,3 +257,42 @@ def test_rare_classes_are_not_drowned():
     (rare_level, rare_helped), (common_level, common_helped) = np.mean(recalls, axis=0)
     assert rare_helped > rare_level + 0.1
     assert common_helped > common_level - 0.05
+
+
+def test_the_oldest_sent_scale_holds_until_its_samples_are_removed():
+    images, _ = chips()
+    trainer = Trainer(preset())
+    trainer.learn([GREY, BLACK], ["a", "b"])
+    ids = trainer.learn([images[0] ** 2], "a", scale="intensity")
+    assert trainer.retrain().sent_scale == "intensity"
+    with pytest.raises(BadInput, match="sent as intensity"):
+        trainer.learn(images[1:2], "a")
+    trainer.remove(ids)
+    trainer.learn(images[1:2], "a")
+    assert trainer.retrain().sent_scale is None
+
+
+@pytest.mark.parametrize("correction", ["remove", "relabel"])
+def test_a_model_recovers_from_wrong_labels_as_a_rebuild_would(correction):
+    (extra, truth), unseen = chips(12, seed=2), chips(25, seed=1)[0]
+    trainer, rebuilt = trained(max_support=500), trained(max_support=500)
+    names = sorted(set(truth))
+    ids = trainer.learn(extra, [names[names.index(label) - 1] for label in truth])
+    noisy = trainer.retrain()
+    for part in (slice(0, 38), slice(38, None)):  # The last part is a twentieth of the samples.
+        if correction == "remove":
+            trainer.remove(ids[part])
+        else:
+            trainer.relabel(ids[part], truth[part])
+            rebuilt.learn(extra[part], truth[part])
+        model = trainer.retrain()
+    expected = rebuilt.retrain()
+
+    def confidence(model):
+        return np.mean([answer["confidence"] for answer in model.classify(unseen)])
+
+    assert confidence(noisy) < confidence(expected) - 0.1
+    assert confidence(model) == pytest.approx(confidence(expected), abs=0.015)
+    assert model.novelty.radius == pytest.approx(expected.novelty.radius, rel=0.15)
+    assert model.choices == expected.choices
+    assert trainer.engine.max_rows == rebuilt.engine.max_rows

@@ -165,7 +165,7 @@ class SarFeatures(StatelessTransformer):
             half = values[: sar_shape.ALONG * sar_shape.ACROSS].reshape(sar_shape.ALONG, -1)
             return np.hstack([half[:, :0:-1], half])
         side = int(np.ceil(len(values) ** 0.5))
-        return np.pad(values - values.min(), (0, side**2 - len(values))).reshape(side, side)
+        return np.pad(values, (0, side**2 - len(values))).reshape(side, side)
 
     @property
     def _parts(self) -> dict[str, Description]:

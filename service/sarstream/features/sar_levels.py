@@ -32,9 +32,7 @@ def object_mask(plane: Plane) -> Plane:
     smooth = np.minimum(plane / np.float32(ground_level(plane)), np.float32(1e6))
     for _ in range(6):
         smooth = blur(smooth)
-    mask = np.minimum(
-        np.maximum((smooth - np.float32(1.45)) / np.float32(0.6), np.float32(0)), np.float32(1)
-    )
+    mask = np.clip((smooth - 1.45) / 0.6, 0, 1).astype(np.float32)
     return np.asarray(blur(blur(mask)))
 
 
@@ -52,6 +50,4 @@ def change_ground(
     sigmas = [ground_level(band) * (factor**2 - 1) ** 0.5 / 1.25 for band in bands]
     real, imaginary = rng.standard_normal((2, *bands.shape), np.float32)
     scales = np.array(sigmas, np.float32)[:, None, None]
-    return np.asarray(
-        np.sqrt(np.square(bands / scales + real) + np.square(imaginary)) * scales * (bands > 0)
-    )
+    return np.asarray(np.sqrt(np.square(bands / scales + real) + np.square(imaginary)) * scales)

@@ -60,19 +60,20 @@ class Embedding:
     def _packed(self) -> PackedMatrix:
         return PackedMatrix(self.matrix, -self.offset)
 
-    def reconstruct(self, vector: NDArray[Any]) -> NDArray[Any] | None:
-        """Project onto the atoms' span and clip at zero. Return None if there are no atoms."""
+    def reconstruct(self, vector: NDArray[Any]) -> NDArray[np.float32] | None:
+        """Return (2, d): a weighted vector, and its projection onto the atoms' span, if any."""
         if self.atoms is None:
             return None
-        rebuilt = np.maximum(self.weigh(vector[None]) @ self._pseudo_inverse @ self.atoms, 0)
-        return np.asarray(self._unweigh(rebuilt)[0])
+        seen = self.weigh(vector[None])
+        rebuilt = np.maximum(seen @ self._pseudo_inverse @ self.atoms, 0)
+        return self._laid_out(np.vstack([seen, rebuilt]))
 
     def atom_vectors(self) -> list[NDArray[Any]]:
         """Return the atoms, each laid out as a feature vector."""
-        return [] if self.atoms is None else list(self._unweigh(self.atoms))
+        return [] if self.atoms is None else list(self._laid_out(self.atoms))
 
-    def _unweigh(self, weighted: NDArray[Any]) -> NDArray[np.float32]:
-        return self.weighting.inverse(weighted) if self.weighting else weighted.astype(np.float32)
+    def _laid_out(self, weighted: NDArray[Any]) -> NDArray[np.float32]:
+        return self.weighting.laid_out(weighted) if self.weighting else weighted.astype(np.float32)
 
     @cached_property
     def _pseudo_inverse(self) -> NDArray[Any]:

@@ -61,7 +61,7 @@ class Search:
         def gain(new: Choice, old: Choice) -> tuple[float, float]:
             """Return the mean fall in the loss, and how much of it could be chance."""
             falls = losses[old] - losses[new]
-            return falls.mean(), falls.std() / len(falls) ** 0.5 + 1 / len(falls)
+            return falls.mean(), falls.std() / len(falls) ** 0.5 + 3 / len(falls)
 
         if (np.bincount(self.y) > 1).sum() < 2:
             return self.prior

@@ -56,10 +56,10 @@ class Weighting:
         vectors = np.ascontiguousarray(vectors, np.float32)
         return np.asarray(_weigh(vectors, self.columns, self.lows, self.highs, self.scales))
 
-    def inverse(self, weighted: NDArray[Any]) -> NDArray[np.float32]:
-        """Return whole vectors, with zeros in the columns that were left out."""
+    def laid_out(self, weighted: NDArray[Any]) -> NDArray[np.float32]:
+        """Put weighted features back in their columns, with zeros in those that were left out."""
         vectors = np.zeros((len(weighted), self.dimension), np.float32)
-        vectors[:, self.columns] = weighted / self.scales + self.lows
+        vectors[:, self.columns] = weighted
         return vectors
 
     def is_close(self, other: "Weighting", vectors: NDArray[Any]) -> bool:

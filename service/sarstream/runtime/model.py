@@ -187,14 +187,13 @@ class Model:
 
     def reconstruction(self, vector: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]] | None:
         """Return two pictures of a chip: as the model sees it, and as the basis rebuilds it."""
-        vector = np.asarray(vector, np.float32)
-        seen, rebuilt = self.features.picture(vector), self.embedding.reconstruct(vector)
-        return None if seen is None or rebuilt is None else (seen, self.features.picture(rebuilt))
+        if (both := self.embedding.reconstruct(vector)) is None:
+            return None
+        return self.features.picture(both[0]), self.features.picture(both[1])
 
     def basis_pictures(self) -> list[NDArray[Any]]:
         """Return a picture of each atom."""
-        atoms = self.embedding.atom_vectors()
-        return [picture for picture in map(self.features.picture, atoms) if picture is not None]
+        return [self.features.picture(atom) for atom in self.embedding.atom_vectors()]
 
     def suspicion(
         self, ids: Sequence[int], vectors: NDArray[Any], labels: Sequence[str]

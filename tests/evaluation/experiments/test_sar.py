@@ -33,7 +33,7 @@ def test_all_protocols_run_together_and_learn_each_model_once(cds, tmp_path, mon
     def figure(protocol, name):
         return found[protocol][name]["PNG"]["mean"]
 
-    assert len(trainings) == 8
+    assert len(trainings) == 11
     assert {name for name, e in EXPERIMENTS.items() if e.function == "sar:run"} - {*found} == {
         "sar"
     }
