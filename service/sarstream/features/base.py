@@ -32,6 +32,11 @@ class StatelessTransformer(TransformerMixin, BaseEstimator):
         """The columns that serve only to recognise near duplicates, if there are any."""
         return slice(0, 0)
 
+    @property
+    def contrast_column(self) -> int | None:
+        """The column that holds the object's log contrast, if augmentations change the ground."""
+        return None
+
     def only(self, descriptions: Collection[str]) -> Self:
         """Return a transformer that computes these descriptions, and leaves zeros for the rest."""
         return self

@@ -34,6 +34,7 @@ AUGMENTATIONS: tuple[Augmentation, ...] = (
     (0.0, 1.0, True),
     *((angle, 1.0, mirror) for angle in (8.0, -8.0, 16.0, -16.0) for mirror in (False, True)),
 )
+_AIDS = "contrast", "signature"  # These are in the vector, but never get a weight.
 _ROUND = sar_object.without_corners()
 
 
@@ -106,11 +107,15 @@ class SarFeatures(StatelessTransformer):
 
     @property
     def layout(self) -> dict[str, Description]:
-        return {name: part for name, part in self._parts.items() if name != "signature"}
+        return {name: part for name, part in self._parts.items() if name not in _AIDS}
 
     @property
     def signature(self) -> slice:
         return self._parts.get("signature", Description(slice(0, 0))).columns
+
+    @property
+    def contrast_column(self) -> int | None:
+        return self._parts["contrast"].columns.start if "contrast" in self._parts else None
 
     def only(self, descriptions: Collection[str]) -> Self:
         narrowed = copy(self)
@@ -120,13 +125,17 @@ class SarFeatures(StatelessTransformer):
     def transform(self, images: Images) -> Vectors:
         """Map n amplitude arrays, (H, W) or (H, W, bands), of any sizes to vectors (n, d)."""
         parts = self._parts
-        wanted = [(name, part.columns) for name, part in parts.items() if name not in self._skipped]
+        others = parts.keys() - self._skipped - {"object", "contrast"}
         vectors = np.zeros((len(images), [*parts.values()][-1].columns.stop), np.float32)
         for vector, image in zip(vectors, images, strict=True):
             bands = self._bands(image)
             combined = _combined(bands)
-            for name, columns in wanted:
-                vector[columns] = self._describe(name, bands, combined).ravel()
+            if "object" not in self._skipped:
+                vector[parts["object"].columns], log_contrast = self._object(bands, combined)
+                if contrast := parts.get("contrast"):
+                    vector[contrast.columns] = log_contrast
+            for name in others:
+                vector[parts[name].columns] = self._describe(name, bands, combined).ravel()
         return vectors
 
     def augment(
@@ -148,8 +157,7 @@ class SarFeatures(StatelessTransformer):
         for k, (angle, stretch, mirror) in enumerate(views):
             source = grounds[k] if k < len(grounds) else bands
             warped = np.stack([warp(p, float(angle), float(stretch), bool(mirror)) for p in source])
-            described = self._describe("object", warped, _combined(warped))
-            vectors[k, : described.size] = described.ravel()
+            vectors[k, self._parts["object"].columns], _ = self._object(warped, _combined(warped))
         return vectors
 
     def picture(self, vector: Vectors) -> Vectors:
@@ -169,15 +177,19 @@ class SarFeatures(StatelessTransformer):
 
     @property
     def _parts(self) -> dict[str, Description]:
-        return _layout(self.corners, tuple(self.extras), self.bands, self.calibrated)
+        return _layout(
+            self.corners, self.ground > 1, tuple(self.extras), self.bands, self.calibrated
+        )
+
+    def _object(self, bands: Plane, combined: Plane) -> tuple[Plane, float]:
+        planes = bands if len(bands) == 1 else np.vstack([combined[None], bands])
+        weights = float(self.contrast), float(self.edges), float(self.outline)
+        vectors, log_contrast = sar_object.describe_object(planes, *weights)
+        kept = vectors if self.corners else vectors.take(_ROUND, axis=1)
+        return kept[-len(bands) :].ravel(), log_contrast
 
     def _describe(self, name: str, bands: Plane, combined: Plane) -> NDArray[Any]:
         match name:
-            case "object":
-                planes = bands if len(bands) == 1 else np.vstack([combined[None], bands])
-                weights = float(self.contrast), float(self.edges), float(self.outline)
-                vectors: Plane = sar_object.describe_object(planes, *weights)[-len(bands) :]
-                return vectors if self.corners else vectors.take(_ROUND, axis=1)
             case "shape":
                 return np.asarray(sar_shape.describe_shape(combined))
             case "texture":
@@ -194,7 +206,7 @@ class SarFeatures(StatelessTransformer):
         rng, mask = np.random.default_rng(crc32(combined.argmax(axis=1))), object_mask(combined)
         brighter, darker = self.ground ** rng.uniform(0.4, 1, 2)
         return [
-            change_ground(bands, mask, brighter, rng, noise=rng.random() < 0.6),
+            change_ground(bands, mask, brighter, rng, noise=rng.random() < 0.5),
             change_ground(bands, mask, 1 / darker, rng, noise=False),
         ]
 
@@ -219,11 +231,12 @@ def _combined(bands: Plane) -> Plane:
 
 @cache
 def _layout(
-    corners: bool, extras: tuple[str, ...], bands: int, calibrated: bool
+    corners: bool, contrast: bool, extras: tuple[str, ...], bands: int, calibrated: bool
 ) -> dict[str, Description]:
     # Each description's length, whether its features have mixed units, and its prior weight.
     parts = {
         "object": (bands * (sar_object.LENGTH if corners else len(_ROUND)), False, 1.0),
+        "contrast": (int(contrast), True, 0.0),
         "shape": (("shape" in extras) * sar_shape.LENGTH, False, 0.0),
         "texture": (("texture" in extras) * bands * sar_texture.LENGTH, True, 0.0),
         "ratios": ((bands - 1) * LEVELS, True, 0.1),

@@ -34,31 +34,37 @@ def without_corners() -> NDArray[np.intp]:
 
 
 @compiled
-def describe_object(planes: Plane, contrast: float, edges: float, outline: float) -> Plane:
-    """Return (P, LENGTH) for planes (P, H, W). The first plane locates the object for all."""
+def describe_object(
+    planes: Plane, contrast: float, edges: float, outline: float
+) -> tuple[Plane, float]:
+    """Return (P, LENGTH) for planes (P, H, W), and the logarithm of the object's contrast.
+
+    The first plane locates the object for all, and gives the contrast.
+    """
     vectors = np.empty((len(planes), LENGTH), np.float32)
-    place, row, column = (0.0, 0.0, 0.0), 0.0, 0.0
+    place, row, column, log_contrast = (0.0, 0.0, 0.0), 0.0, 0.0, 0.0
     for k in range(len(planes)):
         blocks, vector = block_means(planes[k]), vectors[k]
         clutter = clutter_level(blocks)
         if k == 0:
             place = find_target(blocks, clutter)
         window, coarse = cut_out(planes[k], blocks, clutter, place, WINDOW)
-        peak = compress(window)
+        top = compress(window)
         if k == 0:
-            row, column = centroid(window, peak)
+            row, column = centroid(window, float(_tone(top)))
+            log_contrast = float(np.log(top))
         # The grid is moved 6 pixels up, to include the start of the shadow.
         picture = resample(window, GRID, 2.0, row - 6, column, 1.2)
         put_picture(picture, contrast, vector[: GRID**2])
         put_edges(picture, edges, vector[GRID**2 : -(OUTLINE**2)])
         for i, value in enumerate(coarse.ravel()):
             vector[LENGTH - OUTLINE**2 + i] = outline * value
-    return vectors
+    return vectors, log_contrast
 
 
 @inlined
-def compress(window: Plane) -> float:
-    """Clip the highlights and take a fourth root, in place. Return the highest tone.
+def compress(window: Plane) -> np.float32:
+    """Clip the highlights and take a fourth root, in place. Return the level of the clip.
 
     Clutter comes out at 0, and shadow below it.
     """
@@ -69,7 +75,7 @@ def compress(window: Plane) -> float:
     top = np.float32(max(kth_largest(window[12:-12], min(HIGHLIGHTS, 1 + area // 3)), STRONG))
     for i in range(len(pixels)):
         pixels[i] = _tone(min(pixels[i], top))
-    return float(_tone(top))
+    return top
 
 
 @inlined

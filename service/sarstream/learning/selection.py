@@ -16,12 +16,13 @@ from scipy.special import softmax
 LEVELS = (0.0, 0.1, 0.3, 1.0)  # The weights that a description can have, before they are scaled.
 GAMMAS = (0.5, 1.0, 2.0, 4.0)
 RIDGE = 0.3
+LUCKY_CHIPS = 3  # The best of many candidates may get this many more chips right by chance.
 # These are falls in the Brier score, which is about 1.5 times the error rate.
-STEP_GAIN = 0.002  # The search moves to a neighbour for this much.
+STEP_GAIN = 0.002  # The search moves to a neighbour for this much, if it is more than noise.
 CHANGE_GAIN = 0.004  # An earlier choice is given up for this much.
 # The prior is given up for the first of these, plus the second divided by the chips in a class.
 # Small classes gain more from their augmentations than the search can see.
-PRIOR_GAIN, SMALL_CLASS_GAIN, MAX_PRIOR_GAIN = 0.015, 1.5, 0.25
+PRIOR_GAIN, SMALL_CLASS_GAIN, MAX_PRIOR_GAIN = 0.005, 1.5, 0.25
 
 
 class Choice(NamedTuple):
@@ -59,25 +60,26 @@ class Search:
             return min(choices, key=lambda choice: losses[choice].mean())
 
         def gain(new: Choice, old: Choice) -> tuple[float, float]:
-            """Return the mean fall in the loss, and how much of it could be chance."""
+            """Return the mean fall in the loss, and its standard error."""
             falls = losses[old] - losses[new]
-            return falls.mean(), falls.std() / len(falls) ** 0.5 + 3 / len(falls)
+            return falls.mean(), falls.std() / len(falls) ** 0.5
 
         if (np.bincount(self.y) > 1).sum() < 2:
             return self.prior
         best = yield from best_of([self.prior, current, *self._starts()])
         while neighbours := list(self._neighbours(best)):
             better = yield from best_of(neighbours)
-            if gain(better, best)[0] < STEP_GAIN:
+            fall, error = gain(better, best)
+            if fall < max(STEP_GAIN, error):
                 break
             best = better
         class_size = len(self.y) / len(set(self.y))
         margin = min(PRIOR_GAIN + SMALL_CLASS_GAIN / class_size, MAX_PRIOR_GAIN)
         if gain(current, self.prior)[0] < margin / 2:
             current = self.prior
-        fall, chance = gain(best, current)
+        fall, error = gain(best, current)
         needed = margin if current == self.prior else CHANGE_GAIN
-        return best if fall > max(needed, chance) else current
+        return best if fall > max(needed, error + LUCKY_CHIPS / len(self.y)) else current
 
     def _starts(self) -> list[Choice]:
         """Return each description alone, and all of them together."""

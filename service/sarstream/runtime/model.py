@@ -1,7 +1,7 @@
 """One model version: everything that turns a chip into an answer. It never changes."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import astuple, dataclass, field
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -14,6 +14,7 @@ from sarstream.errors import BadInput
 from sarstream.formats import ChipReader, Source, to_uploads
 from sarstream.formats.spacing import Spacing
 from sarstream.learning.calibration import softmax
+from sarstream.learning.contrast import ContrastPenalty
 from sarstream.learning.embedding import Embedding
 from sarstream.learning.novelty import Novelty
 from sarstream.learning.references import References
@@ -77,6 +78,7 @@ class Model:
     spacing: Spacing | None = None
     sent_scale: Scale | None = None
     choices: dict[str, Any] = field(default_factory=dict)
+    contrast: ContrastPenalty | None = None
     turn: bool = True  # Whether SICD chips are turned so that their shadows fall upwards.
 
     @cached_property
@@ -150,11 +152,13 @@ class Model:
         if len(vectors) > BLOCK:
             blocks = [self.assess(vectors[i : i + BLOCK]) for i in range(0, len(vectors), BLOCK)]
             return np.vstack([p for p, _ in blocks]), np.hstack([n for _, n in blocks])
-        vectors = self.embedding.weigh(vectors)
-        distances = self.references.distances(self.embedding.project(vectors))
+        weighted = self.embedding.weigh(vectors)
+        distances = self.references.distances(self.embedding.project(weighted))
         scores = self.scorer.scores(distances[:, : self.support])
+        if self.contrast:
+            scores = scores + self.contrast(vectors)
         probabilities = softmax(scores, self.class_biases, self.inverse_temperature)
-        novelty = self.novelty(vectors, distances, self.references.y, scores, self.class_biases)
+        novelty = self.novelty(weighted, distances, self.references.y, scores, self.class_biases)
         return probabilities, novelty
 
     def predictions(self, vectors: NDArray[Any], top: int = 5) -> list[Prediction]:
@@ -222,6 +226,7 @@ class Model:
             "spacing": self.spacing,
             "sent_scale": self.sent_scale,
             "choices": self.choices,
+            "contrast": self.contrast and astuple(self.contrast),
             "turn": self.turn,
         }
         return pack(
@@ -250,6 +255,7 @@ class Model:
                 spacing=header["spacing"],
                 sent_scale=header.get("sent_scale"),
                 choices=header.get("choices", {}),
+                contrast=ContrastPenalty(*header["contrast"]) if header.get("contrast") else None,
                 turn=header.get("turn", False),
             )
             # Classifying one chip shows that the parts fit together, and loads the compiled code.

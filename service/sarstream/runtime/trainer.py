@@ -15,6 +15,7 @@ from sarstream.learning.calibration import (
     class_biases,
     fit_inverse_temperature,
 )
+from sarstream.learning.contrast import ContrastPenalty
 from sarstream.learning.distances import lift
 from sarstream.learning.embedding import Embedding
 from sarstream.learning.novelty import PRIOR_RADIUS, Novelty, class_widths, fit_radius
@@ -25,7 +26,7 @@ from sarstream.runtime.held_out import held_out_scores
 from sarstream.runtime.model import Model
 from sarstream.runtime.points import PointCache, empty_scenes
 from sarstream.runtime.presets import DEFAULT_PRESET, Preset, load_preset
-from sarstream.runtime.training_set import FEW_CHIPS, SampleVectors, TrainingSet
+from sarstream.runtime.training_set import FEW_CHIPS, SampleVectors, TrainingRows, TrainingSet
 
 BASIS_BATCH = 1024  # The basis is updated at each retrain, or when this many new chips are waiting.
 # Towards a refresh, a deleted or relabelled sample counts as this many new ones. New samples are
@@ -234,11 +235,12 @@ class Trainer:
         lifted = np.delete(lift(points[kept]), -3, axis=0)
         references = References(lifted, rows.ids[kept], rows.y[kept])
         biases, widths = class_biases(rows.counts, training.head_start), class_widths(rows.counts)
+        contrast = self._contrast_penalty(rows, drawn)
 
         if not self._members_at_refresh:
             held, scores = held_out_scores(self.engine, points, rows)
             groups, y = rows.groups[held], rows.y[held]
-            scores += biases
+            scores += biases + (contrast(rows.vectors(held)) if contrast else 0)
             self._inverse_temperature = fit_inverse_temperature(scores, y)
             self._radius = fit_radius(
                 replace(references, ids=rows.groups[kept]),
@@ -272,6 +274,7 @@ class Trainer:
             spacing=self._spacing,
             sent_scale=self._sent_scale,
             choices=self._choices,
+            contrast=contrast,
         )
 
     def choose_step(self) -> bool:
@@ -342,6 +345,14 @@ class Trainer:
                 augmented = self.features.augment(chip.pixels, extra, vectors, size < FEW_CHIPS)
                 vectors = np.vstack([vectors, augmented])
             yield vectors.astype(np.float16), chip.spacing, chip.scale
+
+    def _contrast_penalty(self, rows: TrainingRows, chips: NDArray[Any]) -> ContrastPenalty | None:
+        """A model needs one only if it learned from augmentations that change the ground."""
+        column = self.features.contrast_column
+        if column is None or rows.original.all() or rows.counts.max() < FEW_CHIPS:
+            return None
+        contrasts = [rows.vectors_by_id[id][0, column] for id in rows.ids[chips].tolist()]
+        return ContrastPenalty.fit(column, np.array(contrasts, float), rows.y[chips])
 
     def _new_cache(self, embedding: Embedding) -> PointCache:
         return PointCache(embedding, self._empty_scenes, self.preset.training.copy_offset)

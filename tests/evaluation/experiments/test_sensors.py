@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from sarstream.errors import BadInput
-from sarstream.evaluation.experiments import sensors
+from sarstream.evaluation.experiments import sensors, trials
 from sarstream.evaluation.experiments.study import Study
 from sarstream.evaluation.report import Report
 from sarstream.evaluation.simulated_sets import ground_cover
@@ -20,7 +20,7 @@ def run(experiment, folder):
 
 @pytest.fixture(autouse=True)
 def one_batch(monkeypatch):
-    monkeypatch.setattr(sensors, "BATCHES", 1)
+    monkeypatch.setattr(trials, "FEW_BATCHES", 1)
 
 
 def test_each_listed_fold_is_tested_under_each_condition(tmp_path):

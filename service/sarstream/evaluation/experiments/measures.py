@@ -89,8 +89,9 @@ def flagged_common(answers: Answers) -> float:
 
 
 def flagged_unseen(usual: Answers, more: Answers) -> float:
-    """Return the percentage flagged among the chips that only the second trial holds."""
-    return flagged(more, ~np.isin(more.names, usual.names))
+    """Return the percentage flagged among the chips that one model's second test adds."""
+    added = np.count_nonzero(more.novelty > 1) - np.count_nonzero(usual.novelty > 1)
+    return 100 * float(added) / (len(more.truth) - len(usual.truth))
 
 
 def caught(answers: Answers, false_alarms: NDArray[np.floating]) -> list[float]:

@@ -23,7 +23,7 @@ FEW = Trial(Training(TRAIN, trials.few_of_each), TEST)
 RARE = Trial(Training(TRAIN, trials.few_of_some), TEST)
 ONE = Trial(Training(TRAIN, trials.one_of_each), TEST)
 NEW = Trial(Training(TRAIN, trials.new_vehicle_last), TEST)
-REPEATED = Trial(Training(ChipSet("train", alterations.five_times), trials.shuffled), TEST)
+REPEATED = Trial(Training(ChipSet("train", alterations.five_times), trials.in_few_batches), TEST)
 UNKNOWN = Trial(SEVEN, TEST)
 
 

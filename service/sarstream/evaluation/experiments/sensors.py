@@ -19,7 +19,7 @@ from sarstream.evaluation.stream import stream
 from sarstream.formats import Array, Chip
 from sarstream.runtime.presets import Preset, load_preset, with_input
 
-ORDERS, FOLDS, BATCHES = 3, 5, 6
+ORDERS, FOLDS = 3, 5
 QUICK_STEP = 8
 SIMULATED_CHIPS = 100  # In each class.
 # For each row of the table: whether levels are calibrated, and what is done to the training chips.
@@ -108,7 +108,7 @@ def _test_fold(
     images = alteration([data.images[i] for i in train], labels, np.random.default_rng(seed))
     labels *= len(images) // len(labels)
     chips = [Chip(image, radar=True) for image in images]
-    batches = np.array_split(np.random.default_rng(seed).permutation(len(chips)), BATCHES)
+    batches = trials.in_few_batches(np.array(labels), seed)
     models = list(stream(preset, chips, labels, batches, seed))
     if not models:
         raise BadInput(f"The folds other than {fold} hold only one class. Two are needed.")

@@ -17,7 +17,7 @@ from sarstream.formats import Array, Chip, read_chip
 from sarstream.runtime.model import Model
 from sarstream.runtime.presets import Preset
 
-BATCH = 250
+BATCH, FEW_BATCHES = 250, 6
 FEW = 10
 
 Labels = NDArray[np.str_]
@@ -54,6 +54,10 @@ class Answers(NamedTuple):
 
 def shuffled(labels: Labels, seed: int) -> Batches:
     return _batches(np.arange(len(labels)), seed)
+
+
+def in_few_batches(labels: Labels, seed: int) -> Batches:
+    return np.array_split(np.random.default_rng(seed).permutation(len(labels)), FEW_BATCHES)
 
 
 def two_classes_at_a_time(labels: Labels, seed: int) -> Batches:
