@@ -4,6 +4,7 @@ import sys
 ALL = (
     "service",
     "check_set",
+    "pool",
     "learning",
     "optical",
     "formats",
@@ -11,6 +12,7 @@ ALL = (
     "replicas",
     "growth",
     "scale",
+    "memory",
     "soak",
 )
 

@@ -70,7 +70,7 @@ def svm_prediction():
     trainer.learn(images, labels)
     model = trainer.retrain()
     X, unseen = (model.embedding(model.describe(load(split)[0])) for split in ("train", "standard"))
-    settings = {"C": preset.engine["C"], "gamma": preset.engine["gamma"]}
+    settings = {"C": preset.engine["C"], "gamma": model.scorer.gamma}
     ours, peer = RbfSVM(**settings).fit(X, labels), SVC(**settings).fit(X, labels)
     times = [seconds(lambda svm=svm: svm.predict(unseen), repeats=3) for svm in (ours, peer)]
     for name, time in zip(("RbfSVM", "SVC"), times, strict=True):

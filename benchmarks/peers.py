@@ -49,7 +49,7 @@ def as_svc(model):
     settings, references = model.preset.engine, model.references
     points = references.lifted[:-2, : model.support].T / -2
     labels = np.array(model.classes)[references.y[: model.support]]
-    return SVC(C=settings["C"], gamma=settings["gamma"]).fit(points, labels)
+    return SVC(C=settings["C"], gamma=model.scorer.gamma).fit(points, labels)
 
 
 async def images(request):

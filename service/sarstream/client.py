@@ -24,6 +24,7 @@ from sarstream.records import (
     SampleWithHistory,
     Scale,
     Status,
+    Suggested,
     Suspect,
     Undone,
     Upload,
@@ -157,9 +158,13 @@ class Client:
         band: str | int | None = None,
         version: int | None = None,
         explain: bool = False,
+        keep: Literal["unsure"] | None = None,
     ) -> Classified:
-        """Classify chips, which are given as for `add`. The predictions keep their order."""
-        query = _given(top=top, scale=scale, band=band, version=version, explain=explain)
+        """Classify chips, which are given as for `add`. The predictions keep their order.
+
+        With keep="unsure", the unknown and doubtful chips also go into the pool.
+        """
+        query = _given(top=top, scale=scale, band=band, version=version, explain=explain, keep=keep)
         return cast(
             Classified, self._request("POST", "/classify", query, files=_files(chips)).json()
         )
@@ -250,6 +255,14 @@ class Client:
         """Delete the samples that meet every condition, and return their number."""
         query = _edit_query(conditions, erase=erase, wait=wait)
         return int(self._request("DELETE", "/samples", query, repeatable=False).json()["changed"])
+
+    def next_to_label(self, count: int = 10) -> list[Suggested]:
+        """Return the pool samples that are most worth labelling. `relabel` labels one."""
+        return list(self._request("GET", "/pool/next", {"count": count}).json()["samples"])
+
+    def skip(self, id: int) -> Sample:
+        """Leave a sample in the pool without a label, and do not suggest it again."""
+        return cast(Sample, self._request("POST", f"/pool/{id}/skip").json())
 
     def history(self, kind: OperationKind | None = None) -> Iterator[Operation]:
         """Yield what each request did, newest first."""

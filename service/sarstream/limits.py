@@ -19,4 +19,6 @@ MEMORY_LANES = (MIB, 32 * MIB), (64 * MIB, 64 * MIB), (MAX_BODY_BYTES, MAX_BODY_
 MAX_QUEUED_BYTES = 32 * MIB  # Already read from the requests that wait for one lane.
 MAX_BODY_PAUSE_SECONDS, MAX_BODY_SECONDS = 20, 600
 MAX_WAIT_SECONDS = 60
+MAX_SUGGESTIONS = 100
+RESERVED_SECONDS = 300  # For this long, a pool sample that one analyst got goes to no other.
 TRASH_SECONDS = 7 * 86400

@@ -185,8 +185,24 @@ class Sources(TypedDict):
 
 class Neighbour(TypedDict):
     id: int
-    label: str
+    label: str | None  # None in the pool.
     distance: float
+
+
+class Suggested(Sample):
+    """A pool sample that is worth labelling. `suggested` comes from the model, not a person."""
+
+    suggested: str | None
+    neighbours: list[Neighbour]
+
+
+class Suggestions(TypedDict):
+    samples: list[Suggested]
+
+
+class PoolSize(TypedDict):
+    samples: int
+    inferred: int
 
 
 class Explanation(TypedDict):
@@ -208,6 +224,7 @@ class Prediction(TypedDict):
     few_chips: bool  # Whether the label's class has too few training chips to be relied on.
     scores: dict[str, float]
     explanation: NotRequired[Explanation]
+    kept: NotRequired[int]  # With keep=unsure, the id under which the chip is stored.
 
 
 class Classified(TypedDict):
@@ -258,6 +275,8 @@ class Status(TypedDict):
     pending: int
     classes: dict[str, int]
     accuracy: float | None
+    pool: PoolSize
+    operation: int  # The id of the newest one, or 0.
     check: CheckScore
     sources: list[Disagreement]
 

@@ -100,12 +100,12 @@ def test_a_service_is_scored_by_what_it_has_learned(evaluate, train, test, tmp_p
         client.delete(mistake["id"], wait=True)
         client.add_uploads(uploads(training[2::4]), wait=True)
         client.add_uploads(uploads([checked]), role="check", wait=True)
-        client.add_uploads(uploads([pooled]), role="train", wait=True)
+        client.add_uploads(uploads([pooled], labelled=False), role="pool", wait=True)
         _, live = evaluate(test, "--url", server.url)
         _, early = evaluate(test, "--url", server.url, "--version", first)
         (tmp_path / "model.npz").write_bytes(client.download(first))
     assert list(live["copies"]) == [str(pooled)]
-    assert live["learning_curve"]["x"] == [12, 23, 35, 36]
+    assert live["learning_curve"]["x"] == [12, 23, 35]
     assert (early["version"], early["learning_curve"]["x"]) == (first, [12])
 
     pooled.unlink()

@@ -23,7 +23,7 @@ def live(tmp_path_factory):
         named = [upload(next(data), f"{y}.npy", y, source="-feed", meta=meta) for y in LABELS]
         client.add_uploads(named)
         client.add_uploads([upload(next(data), label="NA", scale="amplitude")], role="check")
-        client.add_uploads([upload(next(data), "b.npy", "NA", band="1")], role="check")
+        client.add_uploads([upload(next(data), "b.npy", band="1")], role="pool")
         yield server, store, records(client)
 
 

@@ -129,6 +129,13 @@ def test_a_lone_folder_needs_a_label_unless_the_service_has_that_class(run, clie
     assert client.model()["classes"]["truck"] == 13
 
 
+def test_check_and_pool_set_the_role(run, client, folder):
+    assert run("send", folder / "my tank", "--pool").returncode == 0
+    assert run("send", folder / "my truck", "--check", "--label", "truck").returncode == 0
+    stored = [(sample["role"], sample["label"]) for sample in client.sample_files()][30:]
+    assert stored == [("pool", None)] * 3 + [("check", "truck")] * 3
+
+
 def test_send_says_when_its_version_is_held_back(run, tmp_path):
     good = [(data, FORMULA if label == "tank" else label) for data, label in chips(60, seed=7)]
     wrong = [(data, "truck" if label == "tank" else FORMULA) for data, label in chips(60, seed=8)]

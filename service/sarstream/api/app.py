@@ -17,7 +17,7 @@ from sarstream import __version__, console, logs, processes
 from sarstream.api import problems
 from sarstream.api.middleware import RequestMiddleware
 from sarstream.api.query import check_options
-from sarstream.api.routes import chips, history, inference, model, monitoring, samples
+from sarstream.api.routes import chips, history, inference, model, monitoring, pool, samples
 from sarstream.api.routes.common import PROBLEMS
 from sarstream.errors import Conflict, SarstreamError
 from sarstream.operations import Operations
@@ -61,7 +61,7 @@ def create_app() -> ASGIApp:
             (SarstreamError, RequestValidationError, HTTPException), _problem
         ),
     )
-    for routes in (chips, samples, history, model, monitoring, inference):
+    for routes in (chips, samples, history, model, monitoring, pool, inference):
         app.include_router(routes.router)
     app.include_router(inference.model_router)
     console.mount(app)

@@ -122,6 +122,8 @@ def _health_metrics(health: StoreHealth) -> Iterator[Metric]:
     yield _gauge(
         "held_back_version", "The latest version if held back, or 0.", health.held_back or 0
     )
+    yield _gauge("pool_samples", "Unlabelled samples in the pool.", health.pooled)
+    yield _gauge("pool_inferred", "Pool samples learned under inferred labels.", health.inferred)
     yield _gauge("check_samples", "Samples in the check set.", health.check["samples"])
     if (checked := health.check["accuracy"]) is not None:
         yield _gauge("check_accuracy", "The serving version's accuracy on the check set.", checked)

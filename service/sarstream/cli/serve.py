@@ -42,6 +42,9 @@ def serve(
         float | None,
         typer.Option(help="The longest that a flood puts off a retrain.", show_default="1"),
     ] = None,
+    max_pool: Annotated[
+        int | None, typer.Option(help="The most unlabelled chips to hold.", show_default="100000")
+    ] = None,
     access_log: Annotated[
         bool | None, typer.Option("--access-log", help="Log every request.", show_default=False)
     ] = None,

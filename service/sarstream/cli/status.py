@@ -49,6 +49,8 @@ def _figures(now: Status) -> Iterator[str]:
     yield f"Running accuracy: {_percent(now['accuracy'])}."
     if check["samples"]:
         yield f"Check set: {_percent(check['accuracy'])}, on {check['samples']:,} samples."
+    if (pool := now["pool"])["samples"]:
+        yield f"Pool: {pool['samples']:,} chips, {pool['inferred']:,} with inferred labels."
     for row in now["sources"]:
         source = "no source" if row["source"] is None else f"the source {row['source']}"
         yield f"Labels from {source} that differ from the model's: {row['disagreement']:.1%}."

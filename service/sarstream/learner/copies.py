@@ -62,7 +62,9 @@ def copies_of(
 def has_learned(connection: Connection, model: Model, id: int, vector: NDArray[Any]) -> bool:
     """Tell whether a model has learned a duplicate of a stored sample."""
     nearest = dict(model.nearest(vector, MISSES))
-    if min(nearest.values()) < SAME_POINT:  # This also finds a duplicate that was deleted.
+    if (
+        min(nearest.values(), default=np.inf) < SAME_POINT
+    ):  # This also finds a duplicate that was deleted.
         return True
     pixels = stored_pixels(connection, model.reader, id)
     return any(copies_of(connection, model.reader, pixels, nearest))

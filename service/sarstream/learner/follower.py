@@ -33,6 +33,7 @@ from sarstream.store.samples import SampleFilter, by_id
 from sarstream.store.tables import chunks
 
 STEP = 256  # Samples are read this many at a time.
+_LEARNED: tuple[Role, ...] = ("train", "pool")
 _log = structlog.get_logger()
 
 
@@ -64,7 +65,7 @@ class Follower:
         self.position = 0
         self.is_whole = True  # Whether `position` is at the end of an operation.
         self.edits_until = 0
-        self.revision = 0  # It rises whenever the trainer's samples change.
+        self.revision = 0  # It rises whenever the trainer's labelled samples change.
         self.unreadable: set[int] = set()
         self._pairs: set[duplicates.Pair] = set()
         self._withheld: set[int] = set()  # The duplicates of check samples.
@@ -79,7 +80,10 @@ class Follower:
             for ids in chunks(self._apply_edits(connection), STEP):
                 self._save(self._take_in(connection, ids))
             found = self._take_in(connection, range(self.position + 1, until + 1))
-            if model and (new := [id for id in found.vectors if id > now.learned]):
+            labelled = self.trainer.labels
+            if model and (
+                new := [id for id in found.vectors if id > now.learned and id in labelled]
+            ):
                 # In a flood, a sample would leave the running accuracy before anyone saw it there.
                 counts = now.position - until < 2 * accuracy.RECENT
                 _predict(connection, model, found, new, counts)
@@ -106,12 +110,12 @@ class Follower:
         found, dimension = _Findings(("check",)), self.trainer.dimension
         cached = vectors.load(connection, self._key, dimension, list(labels))
         for sample in samples.with_files(connection, by_id(*labels.keys() - cached.keys())):
-            self._describe(sample, None, found)
+            self._describe(sample, found)
         for id, rows in (cached | found.vectors).items():
             self.checks.put(id, labels[id], rows[0])
         if found.vectors:
             own = np.concatenate(list(found.vectors.values()))
-            stored = vectors.load_all(connection, self._key, dimension, "train")
+            stored = vectors.load_all(connection, self._key, dimension, *_LEARNED)
             for check, nearest in zip(found.vectors, nearest_ids(own, stored), strict=True):
                 pixels = stored_pixels(connection, self._reader, check)
                 found.pairs |= {
@@ -121,19 +125,21 @@ class Follower:
 
     def _take_in(self, connection: Connection, ids: Sequence[int]) -> _Findings:
         """Make the trainer hold these samples as the store does."""
-        trainer, found = self.trainer, _Findings(("train",))
-        standings = samples.standings(connection, SampleFilter(ids=list(ids)))
-        labels = {id: s.label for id, s in standings.items() if s.label}
-        held = [id for id in ids if id in trainer]
-        trainer.remove([id for id in held if id not in labels or id in self._withheld])
-        trainer.relabel(list(labels), list(labels.values()))
-        self.revision += len(held)
+        trainer, found = self.trainer, _Findings(_LEARNED)
+        standings = samples.standings(connection, by_id(*ids))
+        labels = {id: label for id, (label, role) in standings.items() if role in _LEARNED}
+        self.revision += sum(id in trainer.labels for id in ids)
+        # A sample that stays labelled, or stays in the pool, keeps its features.
+        stay = {id for id, label in labels.items() if (id in trainer.labels) == (label is not None)}
+        trainer.remove([id for id in ids if id not in stay or id in self._withheld])
+        relabelled = {id: label for id, label in labels.items() if label is not None}
+        trainer.relabel(list(relabelled), list(relabelled.values()))
 
-        new = [id for id in labels if id not in held]
+        new = [id for id in labels if id not in trainer]
         cached = vectors.load(connection, self._key, trainer.dimension, new)
         with closing(samples.with_files(connection, by_id(*set(new) - cached.keys()))) as files:
             for id in new:  # One at a time, since a small class's chips get more augmentations.
-                if id not in cached and (chip := self._describe(next(files), labels[id], found)):
+                if id not in cached and (chip := self._describe(next(files), found)):
                     nearest = self.checks.nearest(found.vectors[id][0])
                     for check in copies_of(connection, self._reader, chip.pixels, nearest):
                         found.pairs.add((id, check))
@@ -141,17 +147,17 @@ class Follower:
                 rows = cached.get(id, found.vectors.get(id))
                 if rows is not None and id not in self._withheld:
                     trainer.add([id], [rows], [labels[id]])
-                    self.revision += 1
+                    self.revision += labels[id] is not None
         return found
 
-    def _describe(self, sample: SampleFile, label: str | None, found: _Findings) -> Chip | None:
-        """Compute a sample's features. With a label to learn, also those of its augmentations."""
+    def _describe(self, sample: SampleFile, found: _Findings) -> Chip | None:
+        """Compute a sample's features and, if it may be learned, those of its augmentations."""
         try:
             chip = self._reader.read_stored(sample)
-            if label is None:
+            if sample["role"] == "check":
                 rows = self.trainer.features.transform([chip.pixels]).astype(np.float16)
             else:
-                [rows] = self.trainer.describe([chip], [label])
+                [rows] = self.trainer.describe([chip], [sample["label"]])
             if not np.isfinite(rows).all():
                 raise ValueError("Its features are not finite.")
         except Exception as error:  # It may have been accepted under another preset.

@@ -29,8 +29,9 @@ _log = structlog.get_logger()
 def is_clearly_worse(right: Set[int], best: Set[int], samples: int) -> bool:
     """Tell whether a version is worse than the best by more than chance, from what each got right.
 
-    The drop must pass McNemar's test, which looks at the samples where the two differ. On hard data,
-    the best of many versions was also lucky. So the drop must be large for the accuracy itself too.
+    The drop must pass McNemar's test, which looks at the samples where the two differ. On hard
+    data, the best of many versions was also lucky. So the drop must also be large beside the
+    accuracy's own standard error.
     """
     drop, share = len(best) - len(right), (len(best) + len(right)) / (2 * samples)
     paired, unpaired = math.sqrt(len(best ^ right)), math.sqrt(2 * samples * share * (1 - share))

@@ -1,6 +1,7 @@
 """Follow the store, and publish model versions."""
 
 import time
+from collections.abc import Mapping
 from dataclasses import replace
 
 import structlog
@@ -9,19 +10,20 @@ from sqlalchemy import Connection
 from sarstream.errors import BadInput, Conflict, UnreadableModel
 from sarstream.learner.follower import Follower
 from sarstream.learner.judge import Contender, Judge
-from sarstream.limits import TRASH_SECONDS
+from sarstream.limits import MAX_SUGGESTIONS, TRASH_SECONDS
 from sarstream.logs import log_operation
 from sarstream.records import Figures
 from sarstream.runtime.model import Model
 from sarstream.runtime.presets import DEFAULT_PRESET, Preset, load_preset
 from sarstream.runtime.trainer import Trainer
-from sarstream.store import Database, accuracy, changes, retention, state, trash, versions
+from sarstream.store import Database, accuracy, changes, pool, retention, state, trash, versions
 from sarstream.store.state import State
 from sarstream.store.versions import Verdict
 
 _POLL_SECONDS = 0.025
 _CHECKPOINT_SECONDS = 10
 _TIDY_SECONDS = 60
+_BULK_CHANGES = 32
 _log = structlog.get_logger()
 
 
@@ -55,7 +57,9 @@ class Learner:
         with database.read() as connection:
             self._latest = self._judge.load(connection, now.latest)
         self._revision: int | None = None  # The follower's, when it matched the latest version.
+        self._inferred: Mapping[int, str] = {}  # The pool's labels in the latest version.
         self._judged_pin = now.pinned
+        self._ranked_for: tuple[int, int] | None = None
         self._next_checkpoint = self._next_tidying = 0.0
         self._update_seconds = self._retrain_seconds = 0.0
 
@@ -74,12 +78,14 @@ class Learner:
                 delay = max(self._publish_seconds, self._retrain_seconds)
             else:
                 delay = self._publish_seconds / 2 if streaming else 0
-            goal = follower.position, now.learned, now.fingerprint, now.pinned
+            if follower.is_whole and follower.position == follower.edits_until:
+                self._suggest(now)
+            goal = follower.position, now.learned, now.fingerprint, now.pinned, self._has_new_choice
             if self._has_news(now) and goal != tried and time.monotonic() - published >= delay:
                 tried = goal
                 streaming = self._publish(now)
                 published = time.monotonic()
-            elif not behind:
+            elif not behind and not self._trainer.choose_step():
                 time.sleep(_POLL_SECONDS)
             if time.monotonic() >= self._next_tidying:
                 self._tidy()
@@ -91,9 +97,24 @@ class Learner:
             return follower.is_whole and follower.position > now.learned
         if now.fingerprint != self._key or (now.latest is not None and self._latest is None):
             return follower.position > 0
-        if follower.edits_until == now.learned:
-            self._revision = follower.revision
-        return now.pinned != self._judged_pin
+        if follower.edits_until == now.learned and self._revision is None:  # After a restart.
+            self._revision, self._inferred = follower.revision, self._trainer.inferred
+        return now.pinned != self._judged_pin or self._has_new_choice
+
+    @property
+    def _has_new_choice(self) -> bool:
+        return self._latest is not None and self._trainer.has_new_choice
+
+    def _suggest(self, now: State) -> None:
+        """Rank the pool again if the samples have changed, or if some were handed out."""
+        goal = self._follower.position, now.offered
+        if now.pooled and goal != self._ranked_for:
+            with self._locked.begin():
+                passed = pool.passed_over(self._locked)
+            suggestions = self._trainer.suggest(MAX_SUGGESTIONS, passed)
+            with self._database.writing(self._locked) as connection:
+                pool.save_suggestions(connection, suggestions, self._follower.position)
+            self._ranked_for = goal
 
     def _state(self) -> State:
         with self._locked.begin():
@@ -122,12 +143,18 @@ class Learner:
         Return whether more changes arrived in the meantime.
         """
         follower, self._judged_pin = self._follower, now.pinned
-        is_new = self._latest is None or self._revision != follower.revision
+        self._suggest(now)
+        samples = follower.revision, self._trainer.inferred
+        is_new = (
+            samples != (self._revision, self._inferred) or not self._latest or self._has_new_choice
+        )
         if is_new:
-            self._latest, self._revision = self._retrain(), follower.revision
+            self._latest, (self._revision, self._inferred) = self._retrain(), samples
+            self._ranked_for = None  # The new model has its own labels to suggest.
         if (latest := self._latest) is None:
-            if now.latest is not None or now.error:
+            if now.latest is not None or now.error or not self._trainer.labels:
                 with self._database.writing(self._locked) as connection:
+                    state.write(connection, inferred=0)
                     versions.publish(connection, None, follower.position, self._key, Verdict())
             return False
         with self._database.read() as connection:
@@ -138,7 +165,8 @@ class Learner:
             later = changes.since(connection, follower.edits_until)
             if data:
                 versions.add(connection, data, follower.position, figures)
-                if any(id in self._trainer for id in later):
+                state.write(connection, inferred=len(self._inferred))
+                if any(id in self._trainer.labels for id in later):
                     versions.mark_outdated(connection, follower.position)
             versions.publish(connection, latest.version, follower.position, self._key, verdict)
         if data:
@@ -153,7 +181,9 @@ class Learner:
         start = time.perf_counter()
         self._trainer.update_basis()
         updated = time.perf_counter()
-        model = self._trainer.retrain()
+        # A few labels do not wait for the choice of weights, which goes on in idle moments.
+        changed = self._follower.revision - (self._revision or 0)
+        model = self._trainer.retrain(choose=self._latest is None or changed >= _BULK_CHANGES)
         self._update_seconds += updated - start
         self._retrain_seconds = time.perf_counter() - updated
         with self._locked.begin():

@@ -88,3 +88,9 @@ class Embedding:
     def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> Self:
         weighting = Weighting.from_arrays(arrays)
         return cls(arrays["matrix"], arrays["offset"], arrays.get("atoms"), weighting)
+
+
+def damping(differences: NDArray[Any], strength: float) -> NDArray[Any]:
+    """Return a matrix that shrinks each direction by how much `differences` vary along it."""
+    variances, axes = np.linalg.eigh(differences.T.astype(np.float64) @ differences)
+    return np.asarray(axes / np.sqrt(1 + strength * variances.clip(0) / (variances.mean() or 1)))

@@ -16,7 +16,10 @@ BLOCK = 32  # Distances are computed for this many points at a time, to bound me
 
 @dataclass(frozen=True)
 class References:
-    """m points with their sample ids and classes. A chip and its augmentations share an id."""
+    """m points with their sample ids and classes. A chip and its augmentations share an id.
+
+    A chip whose label was inferred has the id ~id, which is negative.
+    """
 
     lifted: NDArray[np.float32]  # (r + 2, m), as `distances.lift` makes it.
     ids: NDArray[np.int64]
@@ -31,13 +34,14 @@ class References:
         return PackedMatrix(self.lifted[:-2], self.lifted[-1])
 
     def nearest(self, point: NDArray[Any], count: int) -> list[tuple[int, float]]:
-        """Return the ids of the nearest samples, each with the distance to its nearest row."""
+        """Return the ids of the nearest labelled samples, with the distance to each one."""
         distances = self.distances(point[None])[0]
         found: dict[int, float] = {}
         for row in np.argsort(distances):
             if len(found) >= count:
                 break
-            found.setdefault(int(self.ids[row]), max(float(distances[row]), 0) ** 0.5)
+            if self.ids[row] >= 0:
+                found.setdefault(int(self.ids[row]), max(float(distances[row]), 0) ** 0.5)
         return list(found.items())
 
     def neighbours(

@@ -37,3 +37,11 @@ def folds(y: Indices, ranks: Indices) -> Iterator[NDArray[np.bool_]]:
     numbers, can_hold_out = (ranks + y) % FOLDS, np.bincount(y)[y] > 1
     for number in np.unique(numbers[can_hold_out]):
         yield can_hold_out & (numbers == number)
+
+
+def hashed(keys: NDArray[np.int64]) -> NDArray[np.float64]:
+    """Hash integers to [0, 1), with the mixing function of SplitMix64."""
+    x = keys.astype(np.uint64) + 0x9E3779B97F4A7C15
+    x = (x ^ (x >> 30)) * 0xBF58476D1CE4E5B9
+    x = (x ^ (x >> 27)) * 0x94D049BB133111EB
+    return np.asarray((x >> 24) / 2**40)

@@ -21,6 +21,8 @@ class StoreHealth:
     size: int
     failures: int
     accuracy: float | None
+    pooled: int
+    inferred: int
     check: CheckScore
     held_back: int | None
     sources: list[Disagreement]
@@ -41,6 +43,8 @@ def read_health(database: Database, watcher: VersionWatcher) -> StoreHealth | No
                 size=database.size(connection),
                 failures=now.failures,
                 accuracy=accuracy.running_accuracy(connection),
+                pooled=now.pooled,
+                inferred=now.inferred,
                 check=check_score(connection, now.serving),
                 held_back=now.latest if now.held_back else None,
                 sources=accuracy.disagreement(connection),

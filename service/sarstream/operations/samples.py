@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import numpy as np
 from sqlalchemy import Connection
 
 from sarstream import formats
@@ -69,9 +70,12 @@ class SampleOperations:
     def image(self, id: int, band: str | None) -> bytes:
         """Return a sample, or one of its bands, as a PNG for people to look at."""
         sample, reader = self.file(id), self._watcher.reader
-        if band is not None:
+        if band is not None and band not in reader.bands:
             sample["band"], reader = band, replace(reader, bands=())
-        return formats.preview(reader.read_stored(sample).pixels, radar=reader.radar)
+        pixels = reader.read_stored(sample).pixels
+        if band in reader.bands:
+            pixels = np.atleast_3d(pixels)[..., reader.bands.index(band)]
+        return formats.preview(pixels, radar=reader.radar)
 
     @in_thread
     def relabel(

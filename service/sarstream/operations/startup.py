@@ -35,6 +35,9 @@ def prepare_store(settings: ServiceSettings) -> str | None:
                 if state.read(connection).preset is None:  # Another replica may have come first.
                     state.write(connection, preset=first.name, overrides=overrides)
                 now = state.read(connection)
+        if now.max_pool != settings.max_pool:
+            with database.write() as connection:
+                state.write(connection, max_pool=settings.max_pool)
     if name is not None and name != now.preset:
         load_preset(name)  # It refuses a name that does not exist.
         raise Conflict(

@@ -19,6 +19,7 @@ from sarstream.records import (
     Input,
     KeyKind,
     Outcome,
+    PoolSize,
     Share,
     Status,
     VersionPage,
@@ -64,6 +65,8 @@ class VersionOperations:
             pending=now.position - watcher.learned(now),
             classes=counts,
             accuracy=running,
+            pool=PoolSize(samples=now.pooled, inferred=min(now.inferred, now.pooled)),
+            operation=now.operation,
             check=check,
             sources=sources,
         )

@@ -1,9 +1,9 @@
 """Learn from samples that are added, relabelled and removed. Each retrain gives a model."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,6 +25,8 @@ from sarstream.runtime.archive import pack, unpack
 from sarstream.runtime.held_out import held_out_scores
 from sarstream.runtime.model import Model
 from sarstream.runtime.points import PointCache, empty_scenes
+from sarstream.runtime.pool import Pool, Suggestion
+from sarstream.runtime.pool_graph import POOL_ROWS
 from sarstream.runtime.presets import DEFAULT_PRESET, Preset, load_preset
 from sarstream.runtime.training_set import FEW_CHIPS, SampleVectors, TrainingRows, TrainingSet
 
@@ -33,6 +35,7 @@ BASIS_BATCH = 1024  # The basis is updated at each retrain, or when this many ne
 # like the old, but even a few wrong labels distort the calibration.
 CORRECTION_WEIGHT = 20
 
+T = TypeVar("T")
 ClassMembers = dict[str, NDArray[np.int64]]  # The sample ids in each class.
 
 
@@ -79,7 +82,11 @@ class Trainer:
         self.features = self.preset.make_features()
         self._empty_scenes = empty_scenes(self.features, self.preset.chip_shape(96))
         self.dimension: int = self._empty_scenes.shape[1]
-        self._samples = TrainingSet(self.preset.training.rows_per_class, self.features.signature)
+        self._samples = TrainingSet(
+            self.preset.training.rows_per_class, self.dimension, self.features.signature
+        )
+        self._pool = Pool(self._samples, self.features)
+        self._pool_files: dict[int, Upload] = {}  # To compute more augmentations once labelled.
         self._spacings: dict[int, Spacing] = {}  # Of the samples that state one, oldest first.
         self._scales: dict[int, Scale] = {}  # Likewise, of those sent as intensity or db.
         self._last_id = -1
@@ -97,10 +104,10 @@ class Trainer:
             self._restore(checkpoint, seed)
 
     def __contains__(self, sample: int) -> bool:
-        return sample in self._samples.labels
+        return sample in self._samples.vectors
 
     def __len__(self) -> int:
-        return len(self._samples.labels)
+        return len(self._samples.vectors)
 
     def learn(
         self,
@@ -129,7 +136,49 @@ class Trainer:
             The ids of the new samples, for `relabel` and `remove`.
         """
         uploads = to_uploads(chips, scale, bands=self.preset.input.bands, band=band)
-        labels = _one_each(labels, len(uploads))
+        return self._learn(uploads, _one_each(labels, len(uploads)))
+
+    def pool(
+        self, chips: Iterable[Source], *, scale: Scale | None = None, band: str | int | None = None
+    ) -> range:
+        """Add chips without labels, which are given as for `learn`, and return their ids.
+
+        They update the basis, and labels spread to them where that helps. `suggest` tells which
+        to label next, and `relabel` labels them.
+        """
+        uploads = to_uploads(chips, scale, bands=self.preset.input.bands, band=band)
+        ids = self._learn(uploads, [None] * len(uploads))
+        self._pool_files |= zip(ids, uploads, strict=True)
+        return ids
+
+    def suggest(self, count: int = 10, skipped: Collection[int] = ()) -> list[Suggestion]:
+        """Return the pool samples that are most worth labelling, the best first.
+
+        Parameters
+        ----------
+        count : int, default=10
+            The most to return. They are chosen to differ from each other.
+        skipped : collection of int, default=()
+            The ids of samples to leave out. Chips like them are suggested later too.
+
+        Returns
+        -------
+        list of dict
+            For each: its `id`, a `suggested` label or None, and its `neighbours` as (id, distance).
+        """
+        return self._pool.suggest(count, skipped)
+
+    @property
+    def labels(self) -> Mapping[int, str]:
+        """The labels that were given, by id."""
+        return self._samples.labels
+
+    @property
+    def inferred(self) -> Mapping[int, str]:
+        """The labels under which the next model learns some of the pool's samples, by id."""
+        return self._pool.inferred
+
+    def _learn(self, uploads: Sequence[Upload], labels: Sequence[str | None]) -> range:
         described = list(self._describe(uploads, labels))
         first = max(self._last_id, self._last_id_in_basis, 0) + 1
         ids = range(first, first + len(uploads))
@@ -144,7 +193,7 @@ class Trainer:
     def describe(
         self,
         chips: Iterable[Source],
-        labels: Sequence[str],
+        labels: Sequence[str | None],
         *,
         scale: Scale | None = None,
         band: str | int | None = None,
@@ -158,14 +207,17 @@ class Trainer:
         return [vectors for vectors, *_ in self._describe(uploads, _one_each(labels, len(uploads)))]
 
     def add(
-        self, ids: Sequence[int], vectors: Sequence[SampleVectors], labels: Sequence[str]
+        self, ids: Sequence[int], vectors: Sequence[SampleVectors], labels: Sequence[str | None]
     ) -> None:
-        """Add samples from `describe`, under ids that you choose and that are not in use."""
-        samples = list(zip(map(int, ids), vectors, map(str, labels), strict=True))
+        """Add samples from `describe`, under ids that you choose and that are not in use.
+
+        A sample with the label None goes into the pool.
+        """
+        samples = list(zip(map(int, ids), vectors, labels, strict=True))
         if len(set(ids)) < len(ids) or any(sample in self for sample in ids):
             raise BadInput("A sample id is already in use. Give each sample its own id.")
         for sample, rows, label in samples:
-            self._samples.add(sample, rows, label)
+            self._samples.add(sample, rows, None if label is None else str(label))
             self._last_id = max(self._last_id, sample)
             if sample > self._last_id_in_basis:  # A checkpoint's basis already has the older ones.
                 self._not_in_basis.append(sample)
@@ -173,16 +225,23 @@ class Trainer:
                 self.update_basis()
 
     def relabel(self, ids: Sequence[int], labels: str | Sequence[str]) -> None:
-        """Give samples one new label, or one each. Ids that the trainer lacks are ignored."""
+        """Give samples one new label, or one each. This is also how a pool sample gets its label.
+
+        Ids that the trainer lacks are ignored.
+        """
         for sample, label in zip(ids, _one_each(labels, len(ids)), strict=True):
             if sample in self:
-                self._samples.relabel(sample, str(label))
+                vectors = self._samples.remove(sample)
+                if upload := self._pool_files.pop(sample, None):
+                    [(vectors, _, _)] = self._describe([upload], [label])
+                self._samples.add(sample, vectors, str(label))
 
     def remove(self, ids: Sequence[int]) -> None:
         """Forget samples. Ids that the trainer lacks are ignored."""
         for sample in ids:
             if sample in self:
                 self._samples.remove(sample)
+                self._pool_files.pop(sample, None)
                 self._spacings.pop(sample, None)
                 self._scales.pop(sample, None)
 
@@ -210,7 +269,8 @@ class Trainer:
         if len(self._samples.counts) < 2:
             return None
         self.update_basis()
-        rows, training = self._samples.rows(), self.preset.training
+        inferred, training = self.inferred, self.preset.training
+        rows = self._samples.rows(inferred)
         chips = rows.select(rows.original)
         members = {label: chips.ids[chips.y == k] for k, label in enumerate(rows.classes)}
         added, corrected = self._changes(members)
@@ -233,7 +293,10 @@ class Trainer:
         kept = np.concatenate([support, np.setdiff1d(drawn, support)])
         # A query's last coordinate is always 0, so the references need theirs only in ‖y‖².
         lifted = np.delete(lift(points[kept]), -3, axis=0)
-        references = References(lifted, rows.ids[kept], rows.y[kept])
+        ids = rows.ids[kept]
+        references = References(
+            lifted, np.where(np.isin(ids, list(inferred)), ~ids, ids), rows.y[kept]
+        )
         biases, widths = class_biases(rows.counts, training.head_start), class_widths(rows.counts)
         contrast = self._contrast_penalty(rows, drawn)
 
@@ -255,9 +318,9 @@ class Trainer:
             self._members_at_refresh = members
         # A small class's wide radius lets in some unknown objects. That uses up the margin.
         radius = self._radius * (training.margin if rows.counts.min() >= FEW_CHIPS else 1)
-        return Model(
+        self._pool.model = model = Model(
             preset=self.preset,
-            counts=dict(zip(rows.classes, rows.counts.tolist(), strict=True)),
+            counts=dict(sorted(self._samples.counts.items())),
             embedding=self._cache.embedding,
             references=references,
             support=len(support),
@@ -276,6 +339,7 @@ class Trainer:
             choices=self._choices,
             contrast=contrast,
         )
+        return model
 
     def choose_step(self) -> bool:
         """Go on with the choice that `retrain(choose=False)` left, for about 10 ms.
@@ -333,15 +397,16 @@ class Trainer:
         return next(iter(self._scales.values()), None)
 
     def _describe(
-        self, uploads: Sequence[Upload], labels: Sequence[str]
+        self, uploads: Sequence[Upload], labels: Sequence[str | None]
     ) -> Iterator[tuple[SampleVectors, Spacing | None, Scale | None]]:
-        held, coming = self._samples.counts, Counter(labels)
+        held, coming = self._samples.counts, Counter(filter(None, labels))
         classes = len(held) + sum(label not in held for label in coming)
         reader = self.preset.make_reader(self._spacing, self._sent_scale, training=True)
         for chip, label in zip(reader.read_all(uploads), labels, strict=True):
             vectors = self.features.transform([chip.pixels])
-            size = held[label] + coming[label]
-            if extra := self._samples.rows_per_chip(size, classes) - 1:
+            size = FEW_CHIPS if label is None else held[label] + coming[label]
+            rows = self._samples.rows_per_chip(size, classes)
+            if extra := (min(rows, POOL_ROWS) if label is None else rows) - 1:
                 augmented = self.features.augment(chip.pixels, extra, vectors, size < FEW_CHIPS)
                 vectors = np.vstack([vectors, augmented])
             yield vectors.astype(np.float16), chip.spacing, chip.scale
@@ -358,16 +423,22 @@ class Trainer:
         return PointCache(embedding, self._empty_scenes, self.preset.training.copy_offset)
 
     def _changes(self, members: ClassMembers) -> tuple[int, int]:
-        """Count the samples that joined a class since the last refresh, and those that left one."""
+        """Count the samples that joined a class since the last refresh, and those that left one.
+
+        An inferred label that was withdrawn is no correction, so it counts like one that was added.
+        """
         before, none = self._members_at_refresh, np.empty(0, np.int64)
-        stayed = sum(
-            len(np.intersect1d(ids, before.get(label, none), assume_unique=True))
-            for label, ids in members.items()
+        joined = sum(
+            len(np.setdiff1d(ids, before.get(c, none), True)) for c, ids in members.items()
         )
-        return sum(map(len, members.values())) - stayed, sum(map(len, before.values())) - stayed
+        left = np.hstack(
+            [none, *(np.setdiff1d(ids, members.get(c, none), True) for c, ids in before.items())]
+        )
+        withdrawn = sum(id in self._samples.pool for id in left.tolist())
+        return joined + withdrawn, len(left) - withdrawn
 
 
-def _one_each(labels: str | Sequence[str], count: int) -> Sequence[str]:
+def _one_each(labels: str | Sequence[T], count: int) -> Sequence[str | T]:
     if isinstance(labels, str):
         return [labels] * count
     if len(labels) != count:

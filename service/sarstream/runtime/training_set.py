@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sarstream.learning.duplicate_groups import duplicate_groups
-from sarstream.learning.sampling import rank_in_class
+from sarstream.learning.sampling import hashed, rank_in_class
 
 # (rows, d): a chip's own feature vector, followed by those of its augmentations.
 SampleVectors = NDArray[np.float16]
@@ -53,7 +53,7 @@ class TrainingRows:
         The shuffle is by hash. So rows keep their order when others are added or removed, and a
         subset that is chosen by rank changes little.
         """
-        return rank_in_class(self.y, _hash(self.keys) + ~self.original)
+        return rank_in_class(self.y, hashed(self.keys) + ~self.original)
 
     @cached_property
     def groups(self) -> NDArray[np.int64]:
@@ -79,7 +79,7 @@ class TrainingRows:
 
     def _drawn(self, chips: NDArray[np.intp], count: int) -> NDArray[np.intp]:
         chosen = chips[np.argsort(self.random_rank[chips], kind="stable")[:count]]
-        return chosen[np.argsort(_hash(~self.keys[chosen]))]
+        return chosen[np.argsort(hashed(~self.keys[chosen]))]
 
     def vectors(self, index: NDArray[Any], later: int = 0) -> NDArray[np.float32]:
         """Return the feature vectors of the rows at `index`.
@@ -99,32 +99,31 @@ class TrainingRows:
 class TrainingSet:
     """Feature vectors and labels by sample id. The arrays are held as given, without copying."""
 
-    def __init__(self, rows_per_class: int, signature: slice) -> None:
-        self.signature = signature
-        self.rows_per_class = rows_per_class
+    def __init__(self, rows_per_class: int, dimension: int, signature: slice) -> None:
+        self.rows_per_class, self.dimension, self.signature = rows_per_class, dimension, signature
         self.vectors: dict[int, SampleVectors] = {}
         self.labels: dict[int, str] = {}
+        self.pool: set[int] = set()  # The samples without a label.
         self.counts: Counter[str] = Counter()
+        self.revision = 0  # It rises with every change.
 
-    def add(self, sample: int, vectors: SampleVectors, label: str) -> None:
+    def add(self, sample: int, vectors: SampleVectors, label: str | None) -> None:
         self.vectors[sample] = vectors
-        self.labels[sample] = label
-        self.counts[label] += 1
+        self.revision += 1
+        if label is None:
+            self.pool.add(sample)
+        else:
+            self.labels[sample] = label
+            self.counts[label] += 1
 
-    def relabel(self, sample: int, label: str) -> None:
-        self._leave_class(sample)
-        self.labels[sample] = label
-        self.counts[label] += 1
-
-    def remove(self, sample: int) -> None:
-        self._leave_class(sample)
-        del self.vectors[sample], self.labels[sample]
-
-    def _leave_class(self, sample: int) -> None:
-        label = self.labels[sample]
-        self.counts[label] -= 1
-        if not self.counts[label]:
-            del self.counts[label]
+    def remove(self, sample: int) -> SampleVectors:
+        self.revision += 1
+        self.pool.discard(sample)
+        if (label := self.labels.pop(sample, None)) is not None:
+            self.counts[label] -= 1
+            if not self.counts[label]:
+                del self.counts[label]
+        return self.vectors.pop(sample)
 
     def rows_per_chip(self, chips: int, classes: int) -> int:
         """Return how many rows a chip may have, itself included, in a class of `chips` chips.
@@ -133,23 +132,18 @@ class TrainingSet:
         """
         return min(max(self.rows_per_class * 10 // max(classes, 10) // chips, 1), MAX_ROWS)
 
-    def rows(self) -> TrainingRows:
+    def rows(self, inferred: Mapping[int, str] | None = None) -> TrainingRows:
+        """Return the rows of the labelled samples, and of pool samples under `inferred` labels."""
+        labels = {**self.labels, **inferred} if inferred else self.labels
         classes = tuple(sorted(self.counts))
         index = {label: k for k, label in enumerate(classes)}
-        ids = np.fromiter(self.labels, np.int64)
-        y = np.fromiter(map(index.__getitem__, self.labels.values()), np.intp)
-        allowed = np.array([self.rows_per_chip(self.counts[c], len(classes)) for c in classes])
-        sizes = np.minimum(np.fromiter(map(len, self.vectors.values()), np.intp), allowed[y])
+        ids = np.fromiter(labels, np.int64)
+        y = np.fromiter(map(index.__getitem__, labels.values()), np.intp)
+        allowed = np.array([self.rows_per_chip(size, len(classes)) for size in np.bincount(y)])
+        held = np.fromiter(map(len, map(self.vectors.__getitem__, labels)), np.intp)
+        sizes = np.minimum(held, allowed[y])
         order = np.argsort(ids, kind="stable")
         ids, y, sizes = ids[order], y[order], sizes[order]
         starts = np.cumsum(sizes) - sizes
         keys = np.repeat(ids * MAX_ROWS - starts, sizes) + np.arange(sizes.sum())
         return TrainingRows(keys, np.repeat(y, sizes), classes, self.vectors, self.signature)
-
-
-def _hash(keys: NDArray[np.int64]) -> NDArray[np.float64]:
-    """Hash integers to [0, 1), with the mixing function of SplitMix64."""
-    x = keys.astype(np.uint64) + 0x9E3779B97F4A7C15
-    x = (x ^ (x >> 30)) * 0xBF58476D1CE4E5B9
-    x = (x ^ (x >> 27)) * 0x94D049BB133111EB
-    return np.asarray((x >> 24) / 2**40)

@@ -11,10 +11,11 @@ from sarstream.errors import BadInput, Conflict, SarstreamError
 from sarstream.formats.spacing import Spacing, check_spacing
 from sarstream.labels import class_key
 from sarstream.records import KeyKind, Receipt, Role, SampleDetails, Scale
-from sarstream.store import classes, edits, history, state, tags
+from sarstream.store import classes, edits, files, history, pool, state, tags
 from sarstream.store import tables as t
 from sarstream.store.changes import ABSENT, Standing
 from sarstream.store.history import Done, NewOperation
+from sarstream.store.samples import by_id
 
 
 class NewSample(SampleDetails):
@@ -56,7 +57,7 @@ _FIND = select(_s.sha256, *(_s[name] for name in _Stored._fields)).where(
 _LABELS = select(t.changes.c.label).where(
     t.changes.c.sample == bindparam("id"), t.changes.c.label.is_not(None)
 )
-_ADD_SAMPLES, _ADD_FILES = insert(t.samples), insert(t.files)
+_ADD_SAMPLES = insert(t.samples)
 # Stored bytes that are sent again take the new role only if it comes later here.
 _ROLES = ("pool", "train", "check")
 
@@ -73,6 +74,7 @@ def append(
         except SarstreamError as error:
             outcomes.append(error)
     done = iter(group.insert())
+    group.displace()
     return [o if isinstance(o, SarstreamError) else Appended(o, next(done)) for o in outcomes]
 
 
@@ -90,6 +92,8 @@ class _Group:
             for chunk in t.chunks(digests)
             for digest, *rest in connection.execute(_FIND, {"digests": chunk})
         }
+        self._pooled, self._displacing = now.pooled, False
+        self._wanted: list[int | None] = []  # Sent to the pool on purpose, so never displaced.
         self._operations: list[NewOperation] = []
         self._rows: list[dict[str, Any]] = []
         # The stored samples that take a new role: how they stood, and how they will.
@@ -98,6 +102,8 @@ class _Group:
 
     def admit(self, request: AddRequest) -> list[Receipt]:
         changing = self._changing(request)
+        if request.role == "pool":
+            changing = changing[: self._room(request, len(changing))]
         spacing = self._spacing_after(request.samples)
         standings = classes.register(
             self._connection, self._spellings, (self._standing(s, request.role) for s in changing)
@@ -105,11 +111,21 @@ class _Group:
         # The request can no longer be refused.
         self._spacing, now = spacing, time.time()
         unseen = {sample["sha256"] for sample in changing} - self._stored.keys()
-        changes = {self._put(s, to, now): to for s, to in zip(changing, standings, strict=True)}
+        changes = {
+            self._put(s, to, now, request.kept): to
+            for s, to in zip(changing, standings, strict=True)
+        }
         self._operations.append(_operation(request, changes))
+        if request.role == "pool":
+            self._pooled += len(changes)
+            self._displacing = self._displacing or request.kept
+            if not request.kept:
+                self._wanted += (self._stored[sample["sha256"]].id for sample in request.samples)
         receipts = []
         for sample in request.samples:
-            stored = self._stored[sample["sha256"]]
+            if (stored := self._stored.get(sample["sha256"])) is None:  # There was no room for it.
+                receipts.append(Receipt(id=0, label=None, duplicate=False))
+                continue
             duplicate = sample["sha256"] not in unseen
             receipts.append(Receipt(id=stored.id or 0, label=stored.label, duplicate=duplicate))
             unseen.discard(sample["sha256"])
@@ -118,9 +134,7 @@ class _Group:
     def insert(self) -> list[Done]:
         connection, rows, now = self._connection, self._rows, self._state
         if rows:
-            connection.execute(
-                _ADD_FILES, [{"sample": r["id"], "data": r.pop("data")} for r in rows]
-            )
+            files.add(connection, {row["id"]: row.pop("data") for row in rows})
             connection.execute(_ADD_SAMPLES, rows)
             tags.add(connection, rows)
             classes.count_in(connection, (Standing(row["label"], row["role"]) for row in rows))
@@ -130,7 +144,26 @@ class _Group:
             state.write(connection, spacing=self._spacing, sent_scale=self._sent_scale)
         return history.record_all(connection, now, self._operations)
 
-    def _put(self, sample: NewSample, to: Standing, now: float) -> int:
+    def displace(self) -> None:
+        """Erase the oldest kept chips, to make room for those that were just kept."""
+        connection = self._connection
+        pool.protect(connection, self._wanted)
+        if self._displacing and (excess := self._pooled - self._state.max_pool) > 0:
+            edits.remove(connection, None, by_id(*pool.oldest_kept(connection, excess)), erase=True)
+
+    def _room(self, request: AddRequest, wanted: int) -> int:
+        """Return how many new chips the pool can take. Only kept chips may be left out."""
+        room = self._state.max_pool - self._pooled
+        if wanted > room and request.kept:
+            room += len(pool.oldest_kept(self._connection, wanted - room))
+        elif wanted > max(room, 0):
+            raise Conflict(
+                f"The pool has room for {max(room, 0):,} more chips, of {self._state.max_pool:,}. "
+                "Label or delete some, or start the service with a larger --max-pool."
+            )
+        return max(room, 0)
+
+    def _put(self, sample: NewSample, to: Standing, now: float, kept: bool) -> int:
         """Note that a sample is new or takes a new role, and return its id."""
         self._position += 1
         if (stored := self._stored.get(sample["sha256"])) and stored.id:
@@ -140,7 +173,14 @@ class _Group:
             stored = _as_stored(sample, self._position)
             arrived, meta = sample["arrived"] or now, sample["meta"] or None
             self._rows.append(
-                {**sample, **to._asdict(), "id": stored.id, "arrived": arrived, "meta": meta}
+                {
+                    **sample,
+                    **to._asdict(),
+                    "id": stored.id,
+                    "arrived": arrived,
+                    "meta": meta,
+                    "kept": kept,
+                }
             )
             if sample["read_as"] != "amplitude":
                 self._sent_scale = self._sent_scale or sample["read_as"]

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, delete, update
 from sarstream.errors import BadInput, Conflict
 from sarstream.labels import class_key
 from sarstream.records import KeyKind, OperationKind
-from sarstream.store import changes, classes, history, readings, samples, trash, versions
+from sarstream.store import changes, classes, history, readings, samples, state, trash, versions
 from sarstream.store import tables as t
 from sarstream.store.changes import ABSENT, Standing
 from sarstream.store.history import Done, NewOperation
@@ -97,7 +97,9 @@ def move(
     for (old_role, standing), ids in groups.items():
         for chunk in t.chunks(ids):
             _move(connection, chunk, old_role, standing)
-    if any(None in (old_role, standing.role) for old_role, standing in groups):
+    now = state.read(connection)
+    may_lose = (now.spacing or now.sent_scale) and ABSENT in moved.values()
+    if may_lose or ABSENT in before.values():
         readings.take_again(connection)
     if taught := [id for id, standing in before.items() if standing.role == "train"]:
         versions.mark_outdated(connection, min(taught))
@@ -111,6 +113,7 @@ def _move(connection: Connection, ids: list[int], old_role: str | None, to: Stan
         trash.put(connection, ids)
     else:
         connection.execute(update(t.samples).where(t.samples.c.id.in_(ids)).values(to._asdict()))
-    # The learner looks for duplicates of check samples whenever it computes a sample's features.
-    if to.role is None or (old_role == "check") != (to.role == "check"):
-        connection.execute(delete(t.vectors).where(t.vectors.c.sample.in_(ids)))
+    # In a new role, a sample needs other augmentations and another search for duplicates.
+    if to.role != old_role:
+        for table in (t.vectors, t.offers):
+            connection.execute(delete(table).where(table.c.sample.in_(ids)))

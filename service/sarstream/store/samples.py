@@ -46,7 +46,7 @@ class SampleFilter:
         given = plain | {
             name: at.isoformat().replace("+00:00", "Z") for name, at in times.items() if at
         }
-        if self.role != "train" and self.ids is None:
+        if self.role != "train" and (self.role or self.ids is None):
             given["role"] = self.role or "any"
         return {k: v for k, v in given.items() if v is not None} | tags.of(self.name, self.meta)
 

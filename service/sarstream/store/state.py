@@ -19,6 +19,10 @@ class State:
     spacing: list[float] | None  # The pixel spacing that most of the samples state.
     sent_scale: Scale | None  # Intensity or db, if a sample was sent as that.
     pooled: int  # The number of samples in the pool.
+    max_pool: int
+    inferred: int  # How many of them the latest version has learned, under inferred labels.
+    ranked: int  # The suggestions take every change up to this position into account.
+    offered: int  # It rises whenever pool samples are handed out or skipped.
     learned: int  # The latest version holds every change up to this position.
     fingerprint: str | None  # The `cache_key` under which the latest version was trained.
     latest: int | None

@@ -50,6 +50,10 @@ state = Table(
     Column("spacing", _Json),
     Column("sent_scale", Text),
     Column("pooled", _Id, nullable=False),
+    Column("max_pool", _Id, nullable=False),
+    Column("inferred", _Id, nullable=False),
+    Column("ranked", _Id, nullable=False),
+    Column("offered", _Id, nullable=False),
     Column("learned", _Id, nullable=False),
     Column("fingerprint", Text),
     Column("latest", _Id),
@@ -104,6 +108,7 @@ def _sample_columns(*, stored: bool) -> list[Column[Any]]:
         Column("spacing", _Json),
         Column("arrived", Double, nullable=False),
         Column("predicted", Text),  # The label that it got before it was learned.
+        Column("kept", Boolean),  # Whether /classify put it in the pool.
         Column("scored", Text),  # See `accuracy.Scored`.
     ]
 
@@ -157,6 +162,19 @@ vectors = Table(
 
 # Samples that are duplicates of check samples.
 duplicates = Table("duplicates", metadata, _key("sample"), _key("of"))
+
+# The pool samples that are most worth labelling, in order.
+suggestions = Table(
+    "suggestions",
+    metadata,
+    _key("rank"),
+    Column("sample", _Id, nullable=False),
+    Column("label", Text),
+    Column("neighbours", _Json, nullable=False),
+)
+
+# Pool samples that were handed to an analyst until a time, or that were skipped, with no time.
+offers = Table("offers", metadata, _key("sample"), Column("until", Double))
 
 # Pruning removes a version's model, and keeps its figures.
 versions = Table(

@@ -1,7 +1,7 @@
-"""The two routes that take chips. FastAPI documents them, and the middleware calls them."""
+"""The routes that take chips. FastAPI documents them, and the middleware calls them."""
 
-from collections.abc import Awaitable, Callable
-from functools import lru_cache
+from collections.abc import Awaitable, Callable, Sequence
+from functools import cached_property, lru_cache
 from typing import Annotated, Literal, TypeVar
 
 from fastapi import APIRouter, Query, Request, Response
@@ -19,7 +19,8 @@ from sarstream.api.routes.common import (
     operations_of,
     wait_if_asked,
 )
-from sarstream.records import Added, Classified, SampleDetails, Scale
+from sarstream.errors import BadInput, Forbidden
+from sarstream.records import Added, Classified, Role, SampleDetails, Scale
 
 router = APIRouter(tags=["chips"])
 
@@ -28,20 +29,27 @@ class _Options(BaseModel):
     scale: Scale | None = Field(None, description="What the pixels are, for chips that state none.")
     band: str | None = Field(None, description="Take one band, by name or by number from 1.")
     name: str | None = Field(None, description="The file's name, when the body is the file.")
-
-
-class AddOptions(_Options):
-    label: list[str] = Field([], description="Once for all, or once a chip.")
-    role: Literal["train", "check"] = Field(
-        "train", description="A check sample scores each version, and is never learned."
-    )
-    source: str | None = Field(None, description="Where the chips came from.")
+    source: str | None = Field(None, description="Where the chips that are stored came from.")
     meta: Annotated[dict[str, str], WithJsonSchema({"type": "string"})] = Field(
         default_factory=dict,
         alias=META,
-        description="Text to keep with the samples, under any key.",
+        description="Text to keep with the chips that are stored, under any key.",
     )
+
+    @cached_property
+    def details(self) -> SampleDetails:
+        return SampleDetails(
+            name=self.name, scale=self.scale, source=self.source, band=self.band, meta=self.meta
+        )
+
+
+class PoolOptions(_Options):
     wait: bool = Field(False, description=WAIT)
+
+
+class AddOptions(PoolOptions):
+    label: list[str] = Field([], description="Once for all, or once a chip.")
+    role: Role = Field("train", description="A check sample scores versions, and is never learned.")
 
 
 class ClassifyOptions(_Options):
@@ -50,6 +58,9 @@ class ClassifyOptions(_Options):
         None, description="A kept version to ask, instead of the serving one."
     )
     explain: bool = Field(False, description="Add the nearest samples and the reconstruction.")
+    keep: Literal["unsure"] | None = Field(
+        None, description="Put the unknown and doubtful chips in the pool. It needs the write key."
+    )
 
 
 def _example(**value: object) -> dict[int | str, dict[str, object]]:
@@ -65,23 +76,28 @@ def _example(**value: object) -> dict[int | str, dict[str, object]]:
 )
 async def add_samples(request: Request, options: Annotated[AddOptions, Query()]) -> Response:
     """Store labelled chips, all or none. The answer comes once they are on disk."""
+    return await _add(request, options, options.role, options.label)
+
+
+@router.post("/pool", response_model=Added, openapi_extra=CHIPS_BODY, responses=accepted(Added))
+async def add_to_pool(request: Request, options: Annotated[PoolOptions, Query()]) -> Response:
+    """Store chips without labels, all or none. GET /pool/next says which to label."""
+    return await _add(request, options, "pool", ())
+
+
+async def _add(
+    request: Request, options: PoolOptions, role: Role, labels: Sequence[str]
+) -> Response:
     ops = operations_of(request)
-    details = SampleDetails(
-        name=options.name,
-        scale=options.scale,
-        source=options.source,
-        band=options.band,
-        meta=options.meta,
-    )
-    uploads = await bodies.read_uploads(request, details, ops.watcher.reader.bands, options.label)
-    receipts, done = await ops.add(request.scope["key"], uploads, options.role)
+    uploads = await bodies.read_uploads(request, options.details, ops.watcher.reader.bands, labels)
+    receipts, done = await ops.add(request.scope["key"], uploads, role)
     outcome = await wait_if_asked(ops, done, options.wait)
     return outcome.answer(
         Added(samples=receipts, model_version=ops.watcher.serving(ops.watcher.state))
     )
 
 
-_SURE = {"label": "T72", "confidence": 0.98, "unknown": False, "novelty": 0.12}
+_SURE = {"label": "T72", "confidence": 0.98, "unknown": False, "novelty": 0.12, "few_chips": False}
 
 
 @router.post(
@@ -94,13 +110,16 @@ _SURE = {"label": "T72", "confidence": 0.98, "unknown": False, "novelty": 0.12}
 )
 async def classify(request: Request, options: Annotated[ClassifyOptions, Query()]) -> Response:
     """Give each chip's class and confidence, and say whether it is unlike everything learned."""
-    details = SampleDetails(
-        name=options.name, scale=options.scale, source=None, band=options.band, meta={}
-    )
-    ops = operations_of(request)
+    ops, key = operations_of(request), request.scope["key"]
+    if options.keep and key not in (None, "write"):
+        raise Forbidden("keep=unsure stores chips, so it needs the write key.", keys=["write"])
+    if not options.keep and (options.source is not None or options.meta):
+        raise BadInput("`source` and `meta.KEY` are for chips that are stored. Add keep=unsure.")
     loaded = await ops.watcher.get(options.version)
-    uploads = await bodies.read_uploads(request, details, loaded.model.reader.bands)
+    uploads = await bodies.read_uploads(request, options.details, loaded.model.reader.bands)
     answer = await ops.classify(loaded, uploads, options.top, explain=options.explain)
+    if options.keep:
+        await ops.pool.keep_unsure(key, uploads, answer["predictions"])
     metrics.count_predictions(answer["predictions"])
     return json_response(answer)
 
@@ -125,5 +144,6 @@ def _direct(
 
 DIRECT_ROUTES = {
     "/samples": _direct(add_samples, AddOptions),
+    "/pool": _direct(add_to_pool, PoolOptions),
     "/classify": _direct(classify, ClassifyOptions),
 }

@@ -19,6 +19,12 @@ _TIME = "An ISO 8601 date or time, which is UTC without an offset."
 async def _conditions(
     request: Request,
     role: Role | Literal["any"] = "train",
+    ids: Annotated[
+        str | None,
+        Query(
+            pattern=r"^[0-9]{1,18}(,[0-9]{1,18}){0,999}$", description="Up to 1,000, with commas."
+        ),
+    ] = None,
     label: _Text = None,
     source: _Text = None,
     since: Annotated[str | None, Query(description=f"Arrived then or later. {_TIME}")] = None,
@@ -34,6 +40,7 @@ async def _conditions(
     ] = None,
 ) -> SampleFilter:
     return SampleFilter(
+        ids=None if ids is None else list(map(int, ids.split(","))),
         role=None if role == "any" else role,
         label=label,
         source=source,

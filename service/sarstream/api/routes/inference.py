@@ -106,7 +106,7 @@ async def _infer(
     loaded = await ops.watcher.get(asked)
     bands = loaded.model.reader.bands
     inference, uploads = await bodies.run_parser(
-        tensors.read, request.scope["body"], length, stated, bands
+        tensors.read, request.scope.pop("body"), length, stated, bands
     )
     answer = await ops.classify(loaded, uploads, top=1)
     metrics.count_predictions(answer["predictions"])

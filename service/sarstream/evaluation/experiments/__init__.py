@@ -33,6 +33,9 @@ EXPERIMENTS = {
     "ground-cover": Experiment("sensors:ground_cover", "Sentinel-1 ground cover, in five folds"),
     "ships": Experiment("sensors:ships", "Sentinel-1 ships, in five folds"),
     "simulated": Experiment("sensors:simulated", "Simulated ground cover and aircraft", False),
+    "pool": Experiment("few_labels:mstar", "A few labels and a pool, on MSTAR"),
+    "pool-sentinel1": Experiment("few_labels:sentinel1", "The same on ground cover and ships"),
+    "pool-optical": Experiment("few_labels:optical", "The same on UC Merced"),
     "optical": Experiment("optical:run", "The optical preset on UC Merced, split by image"),
     "optical-paper": Experiment("sun:run", "Sun et al. on UC Merced, as published and by image"),
 }

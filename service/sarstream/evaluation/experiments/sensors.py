@@ -37,11 +37,11 @@ class Folded(NamedTuple):
 
 
 def ground_cover(study: Study) -> None:
-    _run(study, "ground-cover", "Sentinel-1 ground cover", _listed(study, "terrain.csv"))
+    _run(study, "ground-cover", "Sentinel-1 ground cover", listed(study, "terrain.csv"))
 
 
 def ships(study: Study) -> None:
-    _run(study, "ships", "Sentinel-1 ships", _listed(study, "ships.csv"))
+    _run(study, "ships", "Sentinel-1 ships", listed(study, "ships.csv"))
 
 
 def simulated(study: Study) -> None:
@@ -58,7 +58,7 @@ def simulated(study: Study) -> None:
         _run(study, name, title, Folded(images, np.array(labels), np.arange(len(labels)) % FOLDS))
 
 
-def _listed(study: Study, name: str) -> Folded:
+def listed(study: Study, name: str) -> Folded:
     """Read the chips that a CSV file lists with their labels and folds."""
     path, advice = study.data / name, "It needs the columns file, label and fold, and two folds."
     try:

@@ -27,6 +27,10 @@ class SettingsTable(BaseModel):
 class Scorer(Protocol):
     """A trained classifier: immutable, and safe to share between threads."""
 
+    @property
+    def gamma(self) -> float:
+        """The γ of its RBF kernel."""
+
     def scores(self, distances: NDArray[Any]) -> NDArray[Any]:
         """Map squared distances to the support, (n, support), to class scores, (n, classes).
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from sarstream.learning import LpINMF
-from sarstream.learning.embedding import Embedding
+from sarstream.learning.embedding import Embedding, damping
 from sarstream.learning.selection import Choice
 from sarstream.learning.svm.one_vs_one import BinarySVM, OneVsOne, TooManySupportVectors
 from sarstream.learning.svm.predictor import SvmPredictor
@@ -98,7 +98,7 @@ class InmfEngine:
         if self.settings.invariance and self.augmented:
             differences = self._weigh(rows.vectors(chips, later=1)) - vectors
             ramp = min(rows.counts.mean() / INVARIANCE_CHIPS, 1) ** 2
-            matrix = matrix @ _damped(differences @ matrix, ramp * self.settings.invariance)
+            matrix = matrix @ damping(differences @ matrix, ramp * self.settings.invariance)
         embedding = Embedding.standardised(
             matrix, vectors, self.basis.components_.astype(np.float16)
         )
@@ -185,12 +185,6 @@ class InmfEngine:
             keys, coef = arrays["keys"][part], arrays["coef"][part]
             solved[a, b] = BinarySVM(keys, coef, intercept, tuple(costs))
         self.svms = replace(self.svms, gamma=gamma, members=members, solved=solved)
-
-
-def _damped(differences: NDArray[Any], strength: float) -> NDArray[Any]:
-    """Return a matrix that shrinks each direction by how much `differences` vary along it."""
-    variances, axes = np.linalg.eigh(differences.T.astype(np.float64) @ differences)
-    return np.asarray(axes / np.sqrt(1 + strength * variances.clip(0) / (variances.mean() or 1)))
 
 
 def _groups(rows: TrainingRows, max_rows: float) -> dict[str, NDArray[np.intp]]:

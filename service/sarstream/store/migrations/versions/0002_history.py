@@ -1,4 +1,4 @@
-"""Add operations, the trash, roles, metadata, and what decides which version serves."""
+"""Add operations, the trash, roles, metadata, the pool, and what decides which version serves."""
 
 import hashlib
 import json
@@ -52,7 +52,7 @@ def add_columns(table: str, *columns: Column[Any]) -> None:
 
 def upgrade() -> None:
     connection = op.get_bind()
-    add_columns("state", counter("operation"), counter("pooled"), *texts("sent_scale", "held_back"))
+    add_columns("state", counter("operation"), *texts("sent_scale", "held_back"))
     add_columns("state", Column("best", Id), Column("fallback", Id))
     add_columns("classes", counter("checks"))
     op.create_table(
@@ -63,6 +63,7 @@ def upgrade() -> None:
     )
     op.create_table("duplicates", key("sample"), key("of"))
     upgrade_samples(connection)
+    upgrade_pool()
     upgrade_versions()
     upgrade_log(connection)
     keep_readings(connection)
@@ -97,6 +98,21 @@ def upgrade_samples(connection: Connection) -> None:
         for id, name in named
     ]
     op.bulk_insert(tags, rows)
+
+
+def upgrade_pool() -> None:
+    add_columns("state", *map(counter, ("pooled", "inferred", "ranked", "offered")))
+    add_columns("state", Column("max_pool", Id, nullable=False, server_default="100000"))
+    for table in ("samples", "trash"):
+        add_columns(table, Column("kept", Boolean))
+    op.create_table(
+        "suggestions",
+        key("rank"),
+        Column("sample", Id, nullable=False),
+        Column("label", Text),
+        Column("neighbours", JSON, nullable=False),
+    )
+    op.create_table("offers", key("sample"), Column("until", Double))
 
 
 def upgrade_versions() -> None:
