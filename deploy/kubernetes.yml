@@ -21,7 +21,7 @@ spec:
         - name: sarstream
           image: sarstream
           imagePullPolicy: IfNotPresent
-          env:
+          env:  # Without this one, each pod would make a store of its own.
             - name: SARSTREAM_DATABASE_URL
               valueFrom:
                 secretKeyRef: {name: sarstream, key: SARSTREAM_DATABASE_URL}
