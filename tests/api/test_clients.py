@@ -74,7 +74,10 @@ def test_pipelined_offers_are_each_answered(trained):
     last = request("/classify", CHIP, "Connection: close, Upgrade\r\nUpgrade: websocket\r\n")
     with connect(trained) as connection:
         connection.sendall(request("/classify", CHIP) * 2 + last)
-        assert connection.makefile("rb").read().count(b"HTTP/1.1 200") == 3
+        received = b""
+        while received.count(b"HTTP/1.1 ") < 3 or not received.endswith(b"}"):
+            received += connection.recv(9999) or pytest.fail("the connection was closed")
+        assert received.count(b"HTTP/1.1 200") == 3
 
 
 @pytest.mark.parametrize("program", ["curl", "java"])

@@ -3,10 +3,13 @@
 import lzma
 import random
 import shutil
+import signal
 import subprocess
+import sys
 import time
 from contextlib import closing
 
+import psutil
 import pytest
 from sqlalchemy import event, func, select
 
@@ -26,8 +29,19 @@ from sarstream.store.backup import copy_store
 from sarstream.store.samples import SampleFilter
 from sarstream.store.versions import Verdict
 from tests.needs import ROOT
-from tests.serving import SARSTREAM, chips, free_port, run, serve, until
+from tests.serving import chips, free_port, run, serve, until
 from tests.store.test_log import add, read, remove, sample, write
+
+KILLED = """
+import os, signal, sqlalchemy, sarstream.cli
+
+@sqlalchemy.event.listens_for(sqlalchemy.Engine, "after_cursor_execute")
+def die(connection, cursor, statement, *rest):
+    if "INSERT INTO files" in statement:
+        os.kill(os.getpid(), signal.SIGKILL)
+
+sarstream.cli.main()
+"""
 
 
 def noise(size, seed=0):
@@ -72,11 +86,9 @@ def test_a_backup_that_stops_at_any_statement_is_refused_and_can_be_made_again(w
 def test_a_backup_that_was_killed_is_neither_served_nor_restored(tmp_path):
     source, copy = tmp_path / "source", tmp_path / "copy"
     with closing(open_database(source)) as database:
-        fill(database, 60, MIB)
-    log = copy / "sarstream.db-wal"
-    with subprocess.Popen([*SARSTREAM, "backup", copy, "--data-dir", source]) as backup:
-        until(lambda: log.exists() and log.stat().st_size > MIB)
-        backup.kill()
+        fill(database, 5, MIB)
+    killed = subprocess.run([sys.executable, "-c", KILLED, "backup", copy, "--data-dir", source])
+    assert killed.returncode == -signal.SIGKILL
     for command in (("backup", tmp_path / "restored"), ("serve", "--port", free_port())):
         refused = run(*command, "--data-dir", copy)
         assert (refused.returncode, "was interrupted" in refused.stderr) == (1, True)
@@ -101,7 +113,7 @@ def test_a_store_that_was_removed_takes_no_samples_and_is_not_made_again(tmp_pat
         assert server.http.get("/samples").status_code == 503
         assert server.metrics()["sarstream_store_up"] == 0
         assert server.classify(chips(1))["predictions"]
-        server.processes[-1].kill()  # The learner.
+        psutil.Process(server.events("learning")[-1]["pid"]).kill()
         until(lambda: server.events("learner waits for the store"))
         assert not folder.exists()
 
