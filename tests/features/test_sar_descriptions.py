@@ -55,9 +55,11 @@ def test_a_turn_changes_the_shape_far_less_than_the_object():
 
 
 def test_the_first_augmentations_change_the_ground_unless_the_class_is_small():
-    plain = SarFeatures(**SETTINGS | {"ground": 1.0}).augment(CHIPS[0], 3)
-    assert (FEATURES.augment(CHIPS[0], 3) != plain).any(axis=1).tolist() == [True, True, False]
-    assert np.array_equal(FEATURES.augment(CHIPS[0], 3, few=True), plain)
+    columns = FEATURES.layout["object"].columns
+    plain = SarFeatures(corners=False).augment(CHIPS[0], 3)
+    changed = FEATURES.augment(CHIPS[0], 3)[:, columns] != plain
+    assert changed.any(axis=1).tolist() == [True, True, False]
+    assert np.array_equal(FEATURES.augment(CHIPS[0], 3, few=True)[:, columns], plain)
 
 
 @pytest.mark.parametrize("chips", [CHIPS, ground_cover(3)[0]], ids=["vehicles", "ground"])

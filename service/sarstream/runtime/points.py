@@ -10,7 +10,7 @@ from sarstream.learning.embedding import Embedding
 from sarstream.runtime.training_set import TrainingRows
 
 CHUNK = 1024  # This many rows are converted to float32 at a time, to bound memory.
-# A chip counts as an empty scene within this share of the scene's distance to a training row.
+# A chip counts as an empty scene within this share of the scene's distance to a training chip.
 EMPTY_RADIUS_SHARE = 0.7
 ROUNDING = 0.005  # Vectors that differ by less than this share of their length are the same.
 
@@ -30,7 +30,7 @@ class PointCache:
         self._offset = offset
         self.empty_scenes = embedding.weigh(empty_scenes)
         self._lifted_scenes = lift(self.empty_scenes)
-        # The squared distance from each empty scene to the nearest row.
+        # The squared distance from each empty scene to the nearest chip.
         self._nearest = np.full(len(empty_scenes), np.inf, np.float32)
         self._keys = np.empty(0, np.int64)
         self._points = np.empty((0, len(embedding.offset) + 1), np.float32)
@@ -53,7 +53,8 @@ class PointCache:
             vectors = self.embedding.weigh(rows.vectors(index := new[start : start + CHUNK]))
             points[index, :-1] = self.embedding.project(vectors)
             distances = squared_distances(vectors, self._lifted_scenes)
-            self._nearest = np.minimum(self._nearest, distances.min(axis=0))
+            chips = rows.original[index, None]  # Bright ground can hide an augmentation's object.
+            self._nearest = np.minimum(self._nearest, distances.min(0, initial=np.inf, where=chips))
         points[:, -1] = np.where(rows.original, 0, self._offset)
         self._keys, self._points = rows.keys, points
         return points
