@@ -18,33 +18,33 @@ QUIET = [
 
 
 @pytest.fixture(scope="module")  # no wider: Playwright occupies this thread's event loop
-def tab():
+def browser():
     chromium = need(shutil.which("chromium"), "no chromium on PATH")
     expect.set_options(timeout=WAIT_MS)
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium, args=QUIET)
-        tab = browser.new_page(timezone_id="Asia/Kolkata")
-        tab.set_default_timeout(WAIT_MS)
-        yield tab
+        yield browser.new_context(timezone_id="Asia/Kolkata", locale="en-US")
         browser.close()
 
 
 @pytest.fixture
-def page(tab):
-    """A blank tab. Its test fails on any uncaught error or breach of the security policy."""
-    faults = []
+def page(browser):
+    """A new tab. Its test fails on any uncaught error or breach of the security policy."""
+    faults, tab = [], browser.new_page()
+    tab.set_default_timeout(WAIT_MS)
+    tab.set_viewport_size({"width": 1366, "height": 768})
     tab.on("pageerror", lambda error: faults.append(error.stack))
     tab.on("console", lambda message: faults.append(message.text))
-    tab.set_viewport_size({"width": 1366, "height": 768})
+    tab.on("dialog", lambda dialog: dialog.accept())
     yield tab
-    tab.context.set_offline(False)
-    tab.goto("about:blank")
+    browser.set_offline(False)
+    tab.close()
     assert [fault for fault in faults if not fault.startswith("Failed to load resource")] == []
 
 
 @pytest.fixture(scope="session")
 def server(tmp_path_factory):
-    with serve(tmp_path_factory.mktemp("store")) as running:
+    with serve(tmp_path_factory.mktemp("store"), "--publish-seconds", 0.1) as running:
         yield running
 
 
@@ -57,10 +57,10 @@ def empty(server):
 def trained(server):
     """The service with TRAINING alone. It learns that again only after a test has changed it."""
     server.http.delete("/model/pin")
-    for source in {sample["source"] for sample in server.samples()} - {"first"}:
-        server.http.delete("/samples", params={"source": source}).raise_for_status()
+    erase = {"role": "any", "erase": True}
+    for source in {sample["source"] for sample in server.samples(role="any")} - {"first"}:
+        server.http.delete("/samples", params={"source": source} | erase).raise_for_status()
     if [s["label"] for s in server.samples()] != [label for _, label in TRAINING]:
-        server.http.delete("/samples", params={"source": "first"}).raise_for_status()
-        server.add(TRAINING, source="first").raise_for_status()
+        server.emptied().add(TRAINING, source="first").raise_for_status()
     server.settled()
     return server

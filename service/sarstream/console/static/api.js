@@ -1,89 +1,60 @@
-// The HTTP API, and the key that goes with each request. URLs are relative to the page.
+// The HTTP API. URLs are relative to the page, so that a proxy may serve it under any prefix.
 
-import { confirm } from "./dialogs.js";
-import { field, h, save } from "./dom.js";
+import { keyFor, withAnotherKey } from "./keys.js";
+import { Problem } from "./problems.js";
 
-const KEY = "sarstream key";
+const SECONDS = 90;
+const UPLOAD_SECONDS = 600;
+const IDS_AT_ONCE = 500; // More would pass a proxy's limit on the length of a URL.
 
-class Problem extends Error {
-  constructor(status, { detail, conflicts }) {
-    super(detail);
-    Object.assign(this, { status, conflicts });
-  }
-}
+const purposeOf = (method, path) => (method === "GET" || path === "classify" ? "look" : "change");
 
-/** Make one request. A refusal throws a Problem, whose status is 0 if nothing answered. */
-export async function send(method, path, { query = {}, json, body, key = storedKey() } = {}) {
+/** Make one request, and return { data, headers }. Any failure throws a Problem. */
+export async function send(method, path, options = {}) {
+  const { query = {}, json, body, priority, key = keyFor(purposeOf(method, path)) } = options;
   const given = Object.entries(query).filter(([, value]) => value != null && value !== "");
   const headers = json ? { "Content-Type": "application/json" } : {};
   if (key)
     headers.Authorization = `Bearer ${String.fromCharCode(...new TextEncoder().encode(key))}`;
+  const signal = AbortSignal.timeout(1000 * (options.seconds ?? (body ? UPLOAD_SECONDS : SECONDS)));
   const url = given.length ? `${path}?${new URLSearchParams(given)}` : path;
-  const answer = await fetch(url, {
-    method,
-    headers,
-    body: json ? JSON.stringify(json) : body,
-  }).catch(() => {
-    throw new Problem(0, { detail: "The service does not answer. Check that it is running." });
-  });
-  if (answer.ok) return answer;
-  const fromProxy = { detail: `The request failed with HTTP status ${answer.status}.` };
-  throw new Problem(answer.status, { ...fromProxy, ...(await answer.json().catch(() => ({}))) });
-}
-
-/** Make a request, and repeat it if it needs another key and the user enters one. */
-async function request(...what) {
+  let answer, data;
   try {
-    return await send(...what);
-  } catch (problem) {
-    const isWeak = problem.status === 403 && storedKey();
-    if (!(problem.status === 401 || isWeak)) throw problem;
-    if (!(await askForKey(isWeak ? problem.message : undefined))) throw problem;
-    return send(...what);
-  }
-}
-
-export const call = async (...what) => (await request(...what)).json();
-
-export const get = (path, query) => call("GET", path, { query });
-
-export async function download(path) {
-  const answer = await request("GET", path);
-  save(await answer.blob(), /filename="(.+)"/.exec(answer.headers.get("Content-Disposition"))[1]);
-}
-
-/** A stored sample's picture. It is fetched, since an <img> alone cannot send the key. */
-export function picture(id) {
-  const image = h("img.chip", { alt: "", onload: () => URL.revokeObjectURL(image.src) });
-  send("GET", `samples/${id}/image`)
-    .then(async (answer) => (image.src = URL.createObjectURL(await answer.blob())))
-    .catch((problem) => (image.title = problem.message));
-  return image;
-}
-
-export const storedKey = () => sessionStorage.getItem(KEY);
-
-export const forgetKey = () => sessionStorage.removeItem(KEY);
-
-let asking;
-
-/** Resolves to whether the user gave a key that works. Callers share one dialog. */
-export function askForKey(why = "This service needs a key.") {
-  const input = h("input", { type: "password", required: true, autocomplete: "off" });
-  const action = async () => {
-    const key = input.value.trim();
-    await send("GET", "model", { key }).catch((problem) => {
-      input.select();
-      if (problem.status === 401) problem.message = "The service does not know this key.";
-      throw problem;
+    answer = await fetch(url, {
+      method,
+      headers,
+      body: json ? JSON.stringify(json) : body,
+      signal,
+      priority,
     });
-    sessionStorage.setItem(KEY, key);
-    return true;
-  };
-  const roles = "The read key classifies and looks. The write key also changes labels and pins.";
-  const body = [h("p", why), field("Key", input), h("p.muted", roles, " Only this tab keeps it.")];
-  asking ??= confirm({ title: "Enter a key", body, verb: "Use key", action }).finally(() => {
-    asking = undefined;
+    data = await (answer.headers.get("Content-Type")?.includes("json")
+      ? answer.json()
+      : answer.blob());
+  } catch {
+    throw new Problem(0, { detail: "The service does not answer." });
+  }
+  if (answer.ok) return { data, headers: answer.headers };
+  const fromProxy = `The request failed with HTTP status ${answer.status}.`;
+  throw new Problem(answer.status, { detail: fromProxy, ...data });
+}
+
+/** Make a request. If another key would be let in, ask the user for it. */
+export const request = (method, path, options) =>
+  send(method, path, options).catch((problem) => {
+    if (!problem.keys?.length) throw problem;
+    const attempt = (key) => send(method, path, { ...options, key });
+    return withAnotherKey(purposeOf(method, path), problem, attempt);
   });
-  return asking;
+
+export const get = async (path, query) => (await request("GET", path, { query })).data;
+
+/** Map these ids to their samples as they are now. Those that fail `conditions` are left out. */
+export async function samplesById(ids, conditions = { role: "any" }) {
+  const [wanted, found] = [[...new Set(ids)], new Map()];
+  for (let start = 0; start < wanted.length; start += IDS_AT_ONCE) {
+    const query = { ...conditions, ids: wanted.slice(start, start + IDS_AT_ONCE).join() };
+    const { samples } = await get("samples", { ...query, limit: IDS_AT_ONCE });
+    for (const sample of samples) found.set(sample.id, sample);
+  }
+  return found;
 }

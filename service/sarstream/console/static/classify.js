@@ -1,74 +1,72 @@
-// The Classify view: take files, and list the results a page at a time.
+// The Classify view: the dropped chips, a page at a time. They follow the model and the store.
 
-import { chipsOf, classifySome, isWaiting } from "./chips.js";
+import { samplesById } from "./api.js";
+import { chipsOf, classifySome } from "./chips.js";
 import { csv } from "./csv.js";
-import { arrange, choice, field, fill, h, pager, reporting, save } from "./dom.js";
-import { droppedFiles, plain } from "./drop.js";
+import { arrange, button, fill, h, keyHints, pager, save, toast } from "./dom.js";
 import { count, number, range } from "./format.js";
+import { dropZone } from "./intake.js";
+import { asStored } from "./pictures.js";
 import { resultRow } from "./result.js";
-import { refresh } from "./status.js";
+import { saveOf, watchSaves } from "./saves.js";
+import { following, refresh, status } from "./status.js";
+import { folderLevels, teach } from "./teach.js";
 import { welcome } from "./welcome.js";
 
 const PAGE = 20;
-const SCALES = {
-  "": "As the file says",
-  amplitude: "Amplitude",
-  intensity: "Intensity",
-  db: "Decibels",
-};
 const LISTS = {
-  All: (chips) => chips.filter((chip) => !isWaiting(chip)),
+  All: (chips) => chips,
   "Least confident first": (chips) =>
     chips
       .filter((chip) => chip.prediction)
       .sort((a, b) => a.prediction.confidence - b.prediction.confidence),
-  Unknown: (chips) => chips.filter((chip) => chip.prediction?.unknown),
-  "Not classified": (chips) => chips.filter((chip) => chip.error),
+  Unknown: (chips) => chips.filter((chip) => chip.prediction?.unknown && !chip.stored?.label),
+  Refused: (chips) => chips.filter((chip) => chip.error),
 };
-const KEYS = [
-  ["Enter", "confirm"],
-  ["1–5", "choose a class"],
-  ["L", "type a label"],
-  ["↑ ↓", "move"],
-];
+const KEYS = {
+  Enter: "confirm",
+  "A–Z": "type a label",
+  "1–5": "pick a class",
+  "↑ ↓": "move",
+  "Ctrl Z": "undo",
+};
+const COLUMNS = {
+  file: (chip) => chip.path,
+  chip: (chip) => chip.index,
+  label: (chip) => chip.prediction?.label,
+  confidence: (chip) => chip.prediction?.confidence,
+  unknown: (chip) => chip.prediction?.unknown,
+  novelty: (chip) => chip.prediction?.novelty,
+  model_version: (chip) => chip.version,
+  stored_label: (chip) => chip.stored?.label,
+  sample_id: (chip) => chip.stored?.id,
+  error: (chip) => chip.error,
+  few_chips: (chip) => chip.prediction?.few_chips,
+};
+
+const isNew = (chip) => !chip.prediction && !chip.error && !chip.stored && !chip.isAdding;
+const isBehind = (chip) => !chip.error && !chip.isAdding && chip.version !== status.version;
+const isUnlabelled = (chip) =>
+  !chip.error && !chip.stored?.label && !chip.isAdding && !saveOf(chip);
 
 export function classifyView() {
   let chips = [],
+    listed = [], // It keeps its order while the user works, although the answers change.
     page = 0,
-    isBusy = false,
-    isRadar = true;
+    rounds = 0; // It counts what calls for another look at the chips, apart from the status.
 
   const start = welcome();
-  const scale = choice(SCALES);
-  const picker = h("input", { type: "file", multiple: true, hidden: true, onchange: picked });
-  const choose = h("button.primary", { onclick: () => picker.click() }, "Choose files");
-  const zone = h(
-    "section.dropzone",
-    h(
-      "div",
-      h("h2", "Drop chips or folders here"),
-      h("p.muted", "JPEG, PNG, TIFF, BMP, .npy and its stacks, MATLAB, Phoenix or SICD"),
-    ),
-    h("div.toolbar", field("Pixel scale", scale), choose, picker),
-  );
+  const zone = dropZone(take);
   const summary = h("p.summary");
-  const progress = h("progress", { "aria-label": "Chips classified" });
+  const progress = h("progress", { "aria-label": "Chips done" });
   const shown = h(
     "select",
-    { "aria-label": "Show", onchange: () => turnTo(0) },
+    { "aria-label": "Show", onchange: () => show(shown.value) },
     Object.keys(LISTS).map((name) => h("option", name)),
   );
-  const retry = h(
-    "button",
-    {
-      onclick: tryAgain,
-      title: "Send the chips that were not classified again, with the pixel scale chosen above",
-    },
-    "Try again",
-  );
-  const csvButton = h("button", { onclick: download }, "Download CSV");
+  const addAll = button("", () => teach(chips.filter(isUnlabelled), draw));
   const list = h("div.stack");
-  const pages = pager((step) => turnTo(page + step)[0].focus());
+  const pages = pager((step) => focus((page + step) * PAGE));
   const results = h(
     "section.stack",
     { hidden: true, "aria-label": "Results" },
@@ -76,150 +74,187 @@ export function classifyView() {
       "div.toolbar",
       summary,
       progress,
-      retry,
+      addAll,
       shown,
-      csvButton,
-      h("button", { onclick: clear }, "Clear"),
+      button("Download CSV", download),
+      button("Clear", clear),
     ),
     list,
-    h(
-      "div.foot",
-      h(
-        "p.keys",
-        KEYS.map(([key, does]) => h("span", h("kbd", key), does)),
-      ),
-      pages.element,
-    ),
+    h("div.foot", keyHints(KEYS), pages.element),
   );
   const element = h("div.stack.classify", start.element, zone, results);
 
-  const listed = () => LISTS[shown.value](chips);
+  const onPage = () => listed.slice(page * PAGE, (page + 1) * PAGE);
+  const waiting = () => (status.version === null ? [] : chips.filter(isNew));
 
   function draw() {
-    const all = listed();
-    page = Math.max(0, Math.min(page, Math.ceil(all.length / PAGE) - 1));
-    const rows = all.slice(page * PAGE, (page + 1) * PAGE).map(rowOf);
-    arrange(list, rows);
-    pages.show(page, all.length > (page + 1) * PAGE, range(page * PAGE, rows.length, all.length));
-    const [unknown, refused] = [LISTS.Unknown(chips).length, LISTS["Not classified"](chips).length];
-    const tally = (n, what, tone) => n > 0 && h(`span.badge.${tone}`, `${number(n)} ${what}`);
+    if (!element.isConnected) return;
+    const rows = onPage().map(rowOf);
+    arrange(
+      list,
+      rows.map((row) => row.element),
+    );
+    for (const row of rows) row.update();
+    pages.show(
+      page > 0,
+      listed.length > (page + 1) * PAGE,
+      range(page * PAGE, rows.length, listed.length),
+    );
+    const tally = ({ length }, what, tone) =>
+      length > 0 && h(`span.badge.${tone}`, `${number(length)} ${what}`);
     fill(
       summary,
       h("strong", count(chips.length, "chip")),
-      tally(unknown, "unknown", "warn"),
-      tally(refused, "not classified", "bad"),
-      tally(chips.filter((chip) => chip.stored).length, "labelled", "good"),
+      tally(LISTS.Unknown(chips), "unknown", "warn"),
+      tally(LISTS.Refused(chips), "refused", "bad"),
+      tally(
+        chips.filter((chip) => saveOf(chip)?.problem),
+        "not saved",
+        "bad",
+      ),
+      tally(
+        chips.filter((chip) => chip.stored?.label),
+        "labelled",
+        "good",
+      ),
+      tally(
+        chips.filter((chip) => chip.stored?.label === null),
+        "in the pool",
+        "good",
+      ),
     );
-    progress.value = LISTS.All(chips).length / (chips.length || 1);
-    progress.hidden = !chips.some(isWaiting);
-    csvButton.disabled = !progress.hidden;
-    retry.hidden = !refused;
+    const busy = waiting().length + chips.filter((chip) => chip.isAdding).length;
+    Object.assign(progress, { value: 1 - busy / (chips.length || 1), hidden: !busy });
+    const unlabelled = chips.filter(isUnlabelled);
+    const hasFolders = folderLevels(unlabelled).length > 0;
+    addAll.hidden = !unlabelled.length;
+    addAll.textContent = hasFolders ? "Add with the folders’ labels…" : "Add all…";
+    addAll.classList.toggle("primary", hasFolders);
     results.hidden = !chips.length;
-    return rows;
   }
 
   function rowOf(chip) {
-    const changed = () => (draw(), refresh());
-    return (chip.row ??= resultRow(chip, { move: (step) => focus(chip, step), changed, isRadar }));
+    const old = chip.row;
+    if (old && old.error === chip.error) return old;
+    const move = (step) => focus(listed.indexOf(chip) + step);
+    chip.row = {
+      ...resultRow(chip, { move, reread: (reading) => reread(chip, reading) }),
+      error: chip.error,
+    };
+    if (old?.element.contains(document.activeElement)) queueMicrotask(() => move(0));
+    return chip.row;
   }
 
-  function turnTo(wanted) {
-    page = wanted;
-    return draw();
+  function show(name) {
+    shown.value = name;
+    [listed, page] = [LISTS[name](chips), 0];
+    rounds += 1;
+    return update();
   }
 
-  /** Focus the chip's row, or the one `step` rows from it, on whichever page that is. */
-  function focus(chip, step = 0) {
-    const all = listed();
-    const place = all.indexOf(chip) + step;
-    if (!all[place]) return;
-    const row = turnTo(Math.floor(place / PAGE))[place % PAGE];
-    row.focus({ preventScroll: true });
-    row.scrollIntoView({ block: "nearest" });
+  /** Focus the row at a place in the list, on whichever page that is. */
+  function focus(place) {
+    if (!listed[place] || !element.isConnected) return;
+    page = Math.floor(place / PAGE);
+    update();
+    listed[place].row.element.focus({ preventScroll: true });
+    listed[place].row.element.scrollIntoView({ block: "nearest" });
   }
 
-  async function take(files) {
-    const fresh = (await Promise.all(files.map((file) => chipsOf(file, scale.value)))).flat();
+  async function take(files, reading) {
+    const fresh = (await Promise.all(files.map((file) => chipsOf(file, reading)))).flat();
     chips = fresh.concat(chips);
-    shown.value = "All";
-    turnTo(0);
-    await work(fresh[0]);
+    show("All");
+    focus(0);
+    if (status.version === null) await refresh(); // The first model may have just appeared.
+    const usable = fresh.filter(isUnlabelled);
+    if (status.version === null && usable.length) await teach(usable, draw);
   }
 
-  async function work(first) {
-    if (isBusy) return;
-    isBusy = true;
-    while (chips.some(isWaiting)) {
-      await classifySome(chips);
-      draw();
-      if (first && !document.activeElement.closest("input, dialog")) focus(first);
-      first = undefined;
-    }
-    isBusy = false;
-  }
-
-  function picked() {
-    const files = [...picker.files].map(plain);
-    picker.value = "";
-    return take(files);
-  }
-
-  function tryAgain() {
-    const refused = LISTS["Not classified"](chips);
-    for (const chip of refused) Object.assign(chip, { error: null, row: null, scale: scale.value });
-    shown.value = "All";
-    draw();
-    return work();
+  /** Read a refused chip in another way, and with it all that were refused for the same cause. */
+  async function reread(refused, reading) {
+    const cause = (chip) => chip.error?.replace(/-?\d[\d.e+-]*/g, "");
+    const again = async (chip) => {
+      if (cause(chip) !== cause(refused)) return chip;
+      if (chip.index === null) return chipsOf({ name: chip.path, file: chip.blob }, reading);
+      return { ...chip, reading, error: undefined, row: undefined };
+    };
+    const place = chips.indexOf(refused);
+    chips = (await Promise.all(chips.map(again))).flat();
+    show("All");
+    focus(place);
   }
 
   function clear() {
     chips = [];
+    show("All");
+    zone.querySelector(".primary").focus();
+  }
+
+  async function download() {
+    const all = listed;
+    let left = status.version === null ? [] : all.filter(isBehind);
+    while (left.length) left = left.slice((await classifySome(left)).length);
+    await lookUp(all, []);
     draw();
-    choose.focus();
+    const rows = all.map((chip) => Object.values(COLUMNS).map((cell) => cell(chip)));
+    save(csv([Object.keys(COLUMNS), ...rows]), "predictions.csv");
   }
 
-  function download() {
-    const header =
-      "file chip label confidence unknown novelty model_version stored_label sample_id error";
-    const rows = listed().map(({ name, index, prediction: p, version, stored, error }) => [
-      name,
-      index,
-      p?.label,
-      p?.confidence,
-      p?.unknown,
-      p?.novelty,
-      version,
-      stored?.label,
-      stored?.id,
-      error,
-    ]);
-    save(csv([header.split(" "), ...rows]), "predictions.csv");
-  }
-
-  // The whole page accepts a drop. Otherwise a drop beside the zone would open the file.
-  const hasFiles = (event) => event.dataTransfer.types.includes("Files");
-  addEventListener("dragover", (event) => {
-    if (!hasFiles(event)) return;
-    event.preventDefault();
-    zone.classList.add("over");
-  });
-  addEventListener("dragleave", () => zone.classList.remove("over"));
-  addEventListener(
-    "drop",
-    reporting(async (event) => {
-      if (!hasFiles(event)) return;
-      event.preventDefault();
-      zone.classList.remove("over");
-      location.hash = "classify";
-      await take(await droppedFiles(event.dataTransfer));
-    }),
+  // The page in view comes first, and others keep their answers until they are shown. A replica may
+  // answer with an older version, so a chip that is still behind is asked again after each poll.
+  const followModel = following(
+    () => [
+      status.version,
+      page,
+      rounds,
+      [...onPage().filter(isBehind), ...waiting()].length > 0 && status.turn,
+    ],
+    async () => {
+      const asked = new Set();
+      while (status.version !== null) {
+        const due = new Set([
+          ...onPage().filter((chip) => isBehind(chip) && !asked.has(chip)),
+          ...waiting(),
+        ]);
+        if (!due.size) return;
+        const isFirstAnswer = waiting().length > 0;
+        for (const chip of await classifySome([...due])) asked.add(chip);
+        if (isFirstAnswer) listed = LISTS[shown.value](chips);
+        draw();
+      }
+    },
+    (problem) =>
+      problem.status && toast(`Some chips wait to be classified. ${problem.message}`, "failed"),
+  );
+  const followStore = following(
+    () => [status.operation, page, rounds],
+    () => lookUp(chips, onPage()).then(draw),
   );
 
-  function update(status) {
-    start.update(status);
-    zone.hidden = status.version === null;
-    isRadar = status.preset.startsWith("sar");
+  function update() {
+    start.update();
+    draw();
+    return Promise.all([followModel(), followStore()]);
   }
 
+  watchSaves(draw);
   return { element, update };
+}
+
+/** Bring up to date what the store holds of `chips`, and the neighbours of those in view. */
+async function lookUp(chips, inView) {
+  const stored = chips.map((chip) => [chip, chip.stored ?? chip.deleted]).filter(([, was]) => was);
+  const reasons = inView.map((chip) => chip.prediction?.explanation).filter(Boolean);
+  const asked = [
+    ...stored.map(([, sample]) => sample),
+    ...reasons.flatMap(({ nearest }) => nearest),
+  ];
+  const samples = await samplesById(asked.map(({ id }) => id));
+  for (const [chip, sample] of stored) {
+    if (chip.stored && chip.stored !== sample) continue; // It was saved again meanwhile.
+    chip.stored = samples.get(sample.id);
+    chip.deleted = chip.stored ? undefined : sample; // An undo can bring it back.
+  }
+  for (const reason of reasons) reason.nearest = asStored(reason.nearest, samples);
 }

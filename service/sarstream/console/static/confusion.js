@@ -1,5 +1,6 @@
 // The confusion matrix. Only cells that hold a count exist, so that 256 classes stay cheap.
 
+import { link } from "./address.js";
 import { h, named } from "./dom.js";
 import { byName, count, number } from "./format.js";
 
@@ -8,7 +9,7 @@ const MISTAKES = 5;
 
 export function confusionMatrix(outcomes) {
   if (!outcomes.length)
-    return h("p.empty", "It fills when labelled chips arrive after the first model.");
+    return h("p.empty", "It fills once 30 labelled chips have arrived after the first model.");
   const labels = [...new Set(outcomes.flatMap(({ label, predicted }) => [label, predicted]))].sort(
     byName,
   );
@@ -21,12 +22,13 @@ export function confusionMatrix(outcomes) {
     const share = n / totals.get(label);
     const attributes = {
       title: `${count(n, "sample")} of \u2068${label}\u2069 taken for \u2068${predicted}\u2069`,
+      href: link("samples", { label, predicted }),
       "--row": labels.indexOf(label) + 1,
       "--column": labels.indexOf(predicted) + 1,
       "--share": share,
     };
     return h(
-      `span.${label === predicted ? "right" : "wrong"}.${share > 0.6 ? "strong" : "weak"}`,
+      `a.${label === predicted ? "right" : "wrong"}.${share > 0.6 ? "strong" : "weak"}`,
       attributes,
       isNamed && n,
     );
@@ -35,11 +37,14 @@ export function confusionMatrix(outcomes) {
     isNamed ? "div.matrix" : "div.matrix.dense",
     {
       "--n": labels.length,
-      role: "img",
+      role: "group",
       "aria-label": `Confusion matrix of ${labels.length} classes`,
     },
     isNamed && [
-      h("div.rows", labels.map(named)),
+      h(
+        "div.rows",
+        labels.map((label) => h("span", named(label))),
+      ),
       h(
         "div.columns",
         labels.map((label) => h("span", named(label))),
@@ -56,13 +61,14 @@ function mistakes(outcomes) {
     .sort((a, b) => b.count - a.count);
   const item = ({ label, predicted, count: n }) =>
     h(
-      "li",
+      "a",
+      { href: link("samples", { label, predicted }) },
       h("span.figure", number(n)),
       named(label),
       h("span.muted", "taken for"),
       named(predicted),
     );
   return wrong.length
-    ? h("div", h("h4", "Commonest mistakes"), h("ul.mistakes", wrong.slice(0, MISTAKES).map(item)))
+    ? h("div", h("h4", "Commonest mistakes"), h("div.mistakes", wrong.slice(0, MISTAKES).map(item)))
     : h("p.muted", "No mistakes.");
 }

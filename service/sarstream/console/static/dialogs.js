@@ -1,39 +1,38 @@
 // Modal dialogs.
 
-import { form, h } from "./dom.js";
+import { button, form, h, oneAtATime } from "./dom.js";
 
-/** Show a dialog until it closes. `content(close)` gives its children. Resolves to close's value. */
+/** Show a dialog, which is removed when it closes. */
 export function modal(title, content, selector = "dialog") {
-  return new Promise((resolve) => {
-    let result;
-    const close = (value) => {
-      result = value;
-      dialog.close();
-    };
-    const onclose = () => {
-      dialog.remove();
-      resolve(result);
-    };
-    const dialog = h(selector, { onclose, "aria-label": title }, h("h2", title), content(close));
-    document.body.append(dialog);
-    dialog.showModal();
-  });
+  const heading = h("h2", { id: `title-${performance.now()}` }, title);
+  const attributes = { onclose: () => dialog.remove(), "aria-labelledby": heading.id };
+  const dialog = h(selector, attributes, heading, content);
+  document.body.append(dialog);
+  dialog.showModal();
+  return dialog;
 }
 
 /** Ask before `action` runs. Resolves to its result, or to undefined if the user backs out. */
-export function confirm({ title, body, verb, action, danger = false }) {
-  return modal(title, (close) => {
-    const cancel = h(
-      "button",
-      { type: "button", onclick: () => close(), autofocus: danger },
-      "Cancel",
-    );
-    const button = h(danger ? "button.primary.danger" : "button.primary", verb);
-    const submit = async () => {
-      if (button.ariaDisabled) return;
-      button.ariaDisabled = "true";
-      close(await action().finally(() => (button.ariaDisabled = null)));
-    };
-    return form("form.stack", submit, body, h("div.actions", cancel, button));
+export function confirm({ title, body, verb, action, danger = false, selector }) {
+  const cancel = button("Cancel", () => dialog.close(), "button", { autofocus: danger });
+  const accept = h(danger ? "button.primary.danger" : "button.primary", verb);
+  let result;
+  // A request that was sent cannot be called back, so the dialog does not offer that.
+  const setBusy = (isBusy) => {
+    cancel.disabled = isBusy;
+    accept.ariaDisabled = String(isBusy);
+    dialog.closedBy = isBusy ? "none" : "closerequest";
+  };
+  const submit = oneAtATime(async () => {
+    setBusy(true);
+    result = await action().finally(() => setBusy(false));
+    dialog.close();
   });
+  const content = form("form.stack", submit, body, h("div.actions", cancel, accept));
+  const dialog = modal(title, content, selector);
+  return new Promise((resolve) => dialog.addEventListener("close", () => resolve(result)));
+}
+
+export function closeDialogs() {
+  for (const dialog of document.querySelectorAll("dialog[open]")) dialog.close();
 }

@@ -1,6 +1,7 @@
 // Building and updating elements. Strings only ever become text nodes and attribute values.
 
 const SVG = new Set(["svg", "path"]);
+const TOAST_MS = 12_000;
 
 /** Make an element: h("button.primary", { onclick }, "Save"). The attributes may be left out. */
 export function h(selector, ...children) {
@@ -52,6 +53,10 @@ export function whenChanged(draw) {
   };
 }
 
+/** Fill an element, and hide it if that leaves it empty. */
+export const tell = (element, ...children) =>
+  (fill(element, children).hidden = !element.hasChildNodes());
+
 /** A label or a file name, cut to fit, whose writing direction cannot leak into its neighbours. */
 export const named = (text) => h("bdi.name", { title: text }, text);
 
@@ -65,45 +70,83 @@ export const choice = (options, attributes = {}) =>
   );
 
 export const labelInput = (attributes) =>
-  h("input", { list: "labels", dir: "auto", required: true, autocomplete: "off", ...attributes });
+  h("input", { list: "labels", dir: "auto", autocomplete: "off", ...attributes });
+
+/** A button that submits no form, and that ignores clicks while its last one is being handled. */
+export const button = (text, action, selector = "button", attributes = {}) =>
+  h(selector, { type: "button", onclick: oneAtATime(action), ...attributes }, text);
+
+export function oneAtATime(action) {
+  let isBusy = false;
+  return async () => {
+    if (isBusy) return;
+    isBusy = true;
+    try {
+      await action();
+    } finally {
+      isBusy = false;
+    }
+  };
+}
 
 export const form = (selector, submit, ...children) =>
   h(selector, { onsubmit: (event) => (event.preventDefault(), submit()) }, children);
 
+/** A list of [name, value] pairs, without those that have no value. */
+export const facts = (pairs) =>
+  h(
+    "dl",
+    pairs.map(([name, value]) => (value ? [h("dt", name), h("dd", value)] : null)),
+  );
+
+export const panel = (title, note, ...content) =>
+  h("section.panel.stack", h("div", h("h2", title), h("p.muted", note)), content);
+
+export const tiles = (figures) =>
+  figures.map(([name, value]) => h("div.panel", h("dt", name), h("dd", value)));
+
+export const keyHints = (hints) =>
+  h(
+    "p.keys",
+    Object.entries(hints).map(([key, does]) => h("span", h("kbd", key), does)),
+  );
+
+/** Whether a key press belongs to a field that the user is writing in. */
+export const isTyping = ({ target }) => target.matches("input, select") && target.value !== "";
+
 /** A keydown handler that runs `actions[key]`, except while the user types. */
 export const shortcuts = (actions) => (event) => {
   const action = actions[event.key.length === 1 ? event.key.toLowerCase() : event.key];
-  const pressesButton = event.key === "Enter" && event.target.matches("button");
-  const isTyping = event.target.matches("input");
-  if (!action || pressesButton || isTyping || event.ctrlKey || event.metaKey || event.altKey)
-    return;
+  if (!action || isTyping(event) || event.ctrlKey || event.metaKey || event.altKey) return;
   event.preventDefault();
-  if (!event.repeat || event.key.startsWith("Arrow")) return action();
+  return action(event);
 };
 
-/** Previous and Next buttons. At either end they stay focusable, so the keyboard keeps its place. */
-export function pager(turn) {
-  const button = (text, step) =>
-    h("button", { onclick: ({ target }) => target.ariaDisabled === "false" && turn(step) }, text);
-  const [previous, next, place] = [button("Previous", -1), button("Next", 1), h("span.muted")];
+/** Two buttons. At either end they stay focusable, so that the keyboard keeps its place. */
+export function pager(turn, backText = "Previous") {
+  const step = (text, by) =>
+    h("button", { onclick: ({ target }) => target.ariaDisabled === "false" && turn(by) }, text);
+  const [previous, next, place] = [step(backText, -1), step("Next", 1), h("span.muted")];
   const element = h("nav.pager", { "aria-label": "Pages", hidden: true }, previous, place, next);
-  const show = (page, hasNext, text) => {
-    element.hidden = page === 0 && !hasNext;
-    previous.ariaDisabled = String(page === 0);
+  const show = (hasPrevious, hasNext, text) => {
+    element.hidden = !hasPrevious && !hasNext;
+    previous.ariaDisabled = String(!hasPrevious);
     next.ariaDisabled = String(!hasNext);
     fill(place, text);
   };
   return { element, show };
 }
 
+export const clearToast = () => fill(document.getElementById("toasts"));
+
 export function toast(message, kind = "done") {
   const element = h(`p.toast.${kind}`, message);
   // A modal dialog hides the rest of the page, so it shows its own failures.
   const dialog = kind === "failed" && [...document.querySelectorAll("dialog[open]")].at(-1);
   const host = dialog || document.getElementById("toasts");
-  host.querySelector(`.toast.${kind}`)?.remove();
+  host.querySelector(".toast")?.remove();
   host.append(element);
-  setTimeout(() => element.remove(), kind === "failed" ? 12_000 : 5_000);
+  if (!dialog) setTimeout(() => element.remove(), TOAST_MS);
 }
 
 /** Return `action`, made to tell the user when it fails. */

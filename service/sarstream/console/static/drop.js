@@ -1,4 +1,4 @@
-// The files in a drop, those inside folders included.
+// The files that the user drops or chooses, those inside folders included.
 
 import { byName } from "./format.js";
 
@@ -13,7 +13,14 @@ export async function droppedFiles({ items }) {
   return (await Promise.all(found)).flat();
 }
 
-export const plain = (file) => ({ name: file.name, file });
+/** Return { name, file } for each file that was chosen in a file or folder picker. */
+export const pickedFiles = (files) =>
+  [...files]
+    .map(plain)
+    .filter(({ name }) => !name.includes("/."))
+    .sort((a, b) => (a.file.webkitRelativePath ? byName(a.name, b.name) : 0));
+
+const plain = (file) => ({ name: file.webkitRelativePath || file.name, file });
 
 async function inside(entry) {
   if (entry.isFile) {

@@ -13,7 +13,12 @@ const CLOCK = { hour: "2-digit", minute: "2-digit", second: "2-digit", hourCycle
 const DAY = { day: "numeric", month: "short" };
 
 export const moment = (time) =>
-  new Date(time).toLocaleString(undefined, { year: "numeric", ...DAY, ...CLOCK });
+  new Date(time).toLocaleString(undefined, {
+    year: "numeric",
+    ...DAY,
+    ...CLOCK,
+    timeZoneName: "short",
+  });
 
 /** A short form, which leaves out the date for today. */
 export function recent(time) {
@@ -25,3 +30,8 @@ export const range = (start, length, total) =>
   `${number(start + Math.min(length, 1))}–${number(start + length)} of ${number(total)}`;
 
 export const byName = new Intl.Collator(undefined, { numeric: true }).compare;
+
+export const ROLES = { train: "Training", check: "Check set", pool: "Pool", any: "All sets" };
+
+/** What labels share when the service takes them for one class. */
+export const classKey = (label) => label.normalize("NFKC").trim().toUpperCase().toLowerCase();

@@ -1,158 +1,163 @@
 // One dropped chip: what the model says, why, and the means to confirm or correct it.
 
-import { picture } from "./api.js";
+import { link } from "./address.js";
+import { announce } from "./changes.js";
 import { store } from "./chips.js";
-import { fill, form, h, labelInput, named, shortcuts } from "./dom.js";
+import { chooser } from "./chooser.js";
+import { fill, form, h, named, shortcuts, whenChanged } from "./dom.js";
 import { percent } from "./format.js";
-import { openSample } from "./sample.js";
+import { neighbourStrip, picture } from "./pictures.js";
+import { readingFields } from "./reading.js";
+import { saveLater, saveOf } from "./saves.js";
+import { classOf, status } from "./status.js";
 
-/** `move(step)` focuses a neighbouring result, and `changed()` follows each stored label. */
-export function resultRow(chip, { move, changed, isRadar }) {
-  const keys = {
-    ArrowDown: () => move(1),
-    ArrowUp: () => move(-1),
-    j: () => move(1),
-    k: () => move(-1),
-  };
-  const row = h("article.panel.result", {
+/**
+ * Return { element, update }. `update` draws the chip as it is now, and keeps what is being typed.
+ * `move(step)` focuses a neighbouring result, and `reread(reading)` sends refused chips again.
+ */
+export const resultRow = (chip, actions) => (chip.error ? refusedRow : answeredRow)(chip, actions);
+
+function frame(selector, chip, move, keys) {
+  const onkeydown = shortcuts({ ArrowDown: () => move(1), ArrowUp: () => move(-1), ...keys });
+  return h(selector, {
     tabindex: 0,
     "aria-label": chip.name,
-    onkeydown: shortcuts(keys),
+    onkeydown: (event) => event.target === event.currentTarget && onkeydown(event),
   });
-  if (chip.error) {
-    row.classList.add("refused");
-    return fill(
-      row,
-      h("span.badge.bad", "Not classified"),
-      h("div", origin(chip), h("p", chip.error)),
-    );
+}
+
+function refusedRow(chip, { move, reread }) {
+  const row = frame("article.panel.result.refused", chip, move, { Enter: () => move(1) });
+  const reading = readingFields(chip.reading);
+  const again = form(
+    "form.toolbar",
+    () => reread(reading.value()),
+    reading.elements,
+    h("button", "Try again"),
+  );
+  again.hidden = !/scale|band/i.test(chip.error);
+  fill(row, h("span.badge.bad", "Refused"), h("div", origin(chip), h("p", chip.error)), again);
+  return { element: row, update() {} };
+}
+
+function answeredRow(chip, { move }) {
+  const row = frame("article.panel.result", chip, move);
+  const decide = chooser(row, { choose, pass: () => move(1) });
+  const nearest = neighbourStrip();
+  const [image, headline, rebuilt] = [h("div"), h("div"), h("div")];
+  const outcome = h("p.outcome", { role: "status" });
+  const scores = h("div.scores", h("h4", "Top classes"), decide.options);
+  const why = h(
+    "div.why",
+    rebuilt,
+    h("div.nearest", h("h4", "Nearest training chips"), nearest.element),
+  );
+  fill(row, image, h("div.verdict", origin(chip), headline, decide.element, outcome), scores, why);
+
+  function choose(choice) {
+    const run = async () => {
+      const done = await store(chip, choice);
+      announce(describe(chip.stored, done.was), done);
+    };
+    saveLater(chip, { name: chip.name, label: choice.label, run });
+    move(1);
   }
 
-  const { label, unknown, explanation } = chip.prediction;
-  const ranked = Object.entries(chip.prediction.scores).sort(
+  const showImage = whenChanged((src, id) => fill(image, id ? picture(id) : ownPicture(chip, src)));
+  const showHeadline = whenChanged((...data) => fill(headline, verdict(...data)));
+  const showOutcome = whenChanged((...data) => fill(outcome, progress(...data)));
+  const showRebuilt = whenChanged((...pair) => fill(rebuilt, reconstruction(...pair)));
+
+  function update() {
+    const { explanation, ...answer } = chip.prediction ?? {};
+    const save = saveOf(chip);
+    const label = save && !save.problem ? save.label : chip.stored?.label;
+    const guess = answer.unknown ? undefined : answer.label;
+    row.classList.toggle("unknown", Boolean(answer.unknown) && !label);
+    scores.hidden = why.hidden = !explanation;
+    showImage(explanation?.image, !explanation && chip.stored?.id);
+    showHeadline(label, answer, answer.label && classOf(answer.label), status.version !== null);
+    showOutcome(save && { label: save.label, failure: save.problem?.message }, chip.stored);
+    showRebuilt(explanation?.seen, explanation?.reconstruction);
+    nearest.show(explanation?.nearest ?? []);
+    // After a correction failed, Confirm must not store the guess in its place.
+    decide.show({
+      labels: ranked(answer),
+      guess: save?.problem ? undefined : guess,
+      stored: label,
+    });
+  }
+  return { element: row, update };
+}
+
+/** Until the service has read a chip, only a format that the browser knows can be shown. */
+function ownPicture({ blob }, src = URL.createObjectURL(blob)) {
+  const release = () => URL.revokeObjectURL(src);
+  const onerror = ({ target }) => (release(), target.replaceWith(h("div.chip", "No picture yet")));
+  return h("img.chip", { src, alt: "The chip", onload: release, onerror });
+}
+
+const ranked = ({ scores = {}, label }) =>
+  Object.entries(scores).sort(
     ([a, p], [b, q]) => q - p || (b === label) - (a === label), // Objects put keys like "2" first.
   );
-  const outcome = h("p.outcome", { role: "status" });
-  const input = labelInput({ placeholder: "Other label", "aria-label": "Other label" });
-  let saving = Promise.resolve();
 
-  function choose(chosen) {
-    row.focus({ preventScroll: true });
-    fill(outcome, "Saving…").className = "outcome";
-    const attempt = saving.then(async () => {
-      chip.stored = await store(chip, chosen);
-      input.value = "";
-      fill(outcome, "✓ ", describe(chip.stored)).className = "outcome good";
-      scores.forEach(
-        (button, i) => (button.ariaPressed = String(ranked[i][0] === chip.stored.label)),
-      );
-      changed();
-    });
-    saving = attempt.catch(
-      (problem) => (fill(outcome, `Not saved. ${problem.message}`).className = "outcome bad"),
-    );
-    return attempt;
-  }
-  const chooseAndGoOn = (chosen) => {
-    const attempt = choose(chosen);
-    move(1);
-    return attempt;
-  };
-
-  const scores = ranked.map(([name, share], i) =>
-    h(
-      "button.score",
-      { onclick: () => choose(name), "--share": share, "aria-pressed": "false", tabindex: -1 },
-      h("kbd", i + 1),
-      named(name),
-      h("span.figure", percent(share)),
-    ),
-  );
-  ranked.forEach(([name], i) => (keys[i + 1] = () => chooseAndGoOn(name)));
-  keys.l = () => input.focus();
-  keys.Enter = unknown ? keys.l : keys[1];
-  input.addEventListener("keydown", ({ key }) => key === "Escape" && row.focus());
-
-  const confirm = h(
-    unknown ? "button" : "button.primary",
-    { type: "button", onclick: () => choose(label) },
-    "Confirm",
-  );
-  const correct = form("form", () => chooseAndGoOn(input.value), input, h("button", "Set"));
-  row.classList.toggle("unknown", unknown);
-  return fill(
-    row,
-    h("img.chip", { src: explanation.image, alt: "The chip" }),
-    h(
-      "div.verdict",
-      origin(chip),
-      verdict(chip.prediction),
-      h("div.decide", confirm, correct),
-      outcome,
-    ),
-    h("div.scores", h("h4", "Top classes"), scores),
-    h("div.why", reconstruction(explanation, isRadar), nearest(explanation)),
-  );
-}
-
-function origin({ name, index, scale }) {
-  const notes = [index !== null && `chip ${index}`, scale && `read as ${scale}`].filter(Boolean);
-  const cut = name.lastIndexOf("/") + 1; // If space is short, the folders are cut off first.
+function origin({ path, index, reading: { scale, band } }) {
+  const notes = [
+    index !== null && `chip ${index}`,
+    scale && `read as ${scale}`,
+    band && `band ${band}`,
+  ];
+  const cut = path.lastIndexOf("/") + 1; // If space is short, the folders are cut off first.
   return h(
     "p.origin",
-    h("bdi.path", named(name.slice(0, cut)), named(name.slice(cut))),
-    notes.map((note) => h("span", `· ${note}`)),
+    h("bdi.path", named(path.slice(0, cut)), named(path.slice(cut))),
+    notes.filter(Boolean).map((note) => h("span", `· ${note}`)),
   );
 }
 
-function verdict({ label, confidence, unknown, novelty }) {
-  const measure = h(
-    "span",
-    { title: "Above 1, a chip is unlike everything learned" },
-    `novelty ${novelty.toFixed(2)}`,
-  );
-  return unknown
-    ? [
-        h("h3", h("span.badge.warn", "⚠ Unknown")),
-        h("p.detail", h("span", "Closest to"), named(label), h("span", "·"), measure),
-      ]
-    : [
-        h("h3", named(label)),
-        h("p.detail", h("span", `${percent(confidence)} confident ·`), measure),
-      ];
+/** The headline is the user's label once there is one, and until then the model's answer. */
+function verdict(given, { label, confidence, unknown, novelty, few_chips }, isAClass, hasModel) {
+  if (!label)
+    return h("h3", given ? named(given) : h("span.muted", hasModel ? "…" : "No model yet"));
+  const lead = unknown ? "Closest to" : given && "The model says";
+  const notes = [
+    !unknown && h("span", `${percent(confidence)} confident`),
+    h(
+      "span",
+      { title: "Above 1, a chip is unlike everything learned" },
+      `novelty ${novelty.toFixed(2)}`,
+    ),
+  ];
+  const caution = !isAClass ? "No longer a class" : few_chips && "Too few chips to rely on";
+  return [
+    h("h3", given ? named(given) : unknown ? h("span.badge.warn", "⚠ Unknown") : named(label)),
+    h("p.detail", lead ? h("span", lead, " ", named(label)) : null, notes),
+    caution ? h("p.caution", h("span.badge.warn", caution)) : null,
+  ];
 }
 
-function describe({ id, label, was }) {
-  if (was === undefined) return [`Added as sample ${id}: `, named(label)];
-  if (was === label) return [`Already stored as sample ${id}: `, named(label)];
+function progress(save, stored) {
+  if (save?.failure) return h("span.bad", "Not saved as ", named(save.label), `. ${save.failure}`);
+  if (save) return "Saving…";
+  if (!stored) return null;
+  const sample = h("a", { href: link("classify", { sample: stored.id }) }, `sample ${stored.id}`);
+  return h("span.good", stored.label === null ? "✓ In the pool as " : "✓ Stored as ", sample);
+}
+
+function describe({ id, label }, was) {
+  if (was === undefined) return [`Added sample ${id} as `, named(label)];
+  if (was === label) return [`Sample ${id} is already stored as `, named(label)];
   return [`Relabelled sample ${id} from `, named(was), " to ", named(label)];
 }
 
-function reconstruction({ seen, reconstruction }, isRadar) {
+function reconstruction(seen, rebuilt) {
+  if (!seen) return null;
   const figure = (src, caption) =>
     h("figure", h("img.chip", { src, alt: "" }), h("figcaption", caption));
-  const pair = [
-    figure(seen, isRadar ? "As seen" : "Descriptor"),
-    figure(reconstruction, "Rebuilt"),
+  const first = status.preset.startsWith("sar") ? "As seen" : "Descriptor";
+  return [
+    h("h4", "Reconstruction"),
+    h("div.strip", figure(seen, first), figure(rebuilt, "Rebuilt")),
   ];
-  return seen && h("div", h("h4", "Reconstruction"), h("div.strip", pair));
-}
-
-function nearest({ nearest }) {
-  const neighbour = ({ id, label, distance }) => {
-    const caption = h("span.caption", named(label));
-    const onchange = (sample) => fill(caption, sample ? named(sample.label) : "deleted");
-    const title = `Sample ${id}, at a distance of ${distance.toPrecision(2)}`;
-    return h(
-      "button.bare",
-      { title, onclick: () => openSample(id, onchange) },
-      picture(id),
-      caption,
-    );
-  };
-  return h(
-    "div.nearest",
-    h("h4", "Nearest training chips"),
-    h("div.strip", nearest.map(neighbour)),
-  );
 }

@@ -1,108 +1,126 @@
-// One stored sample: its card in the gallery, and the dialog that shows it whole.
+// The dialog that shows one sample whole. The address opens and closes it.
 
-import { call, download, get, picture } from "./api.js";
-import { confirm, modal } from "./dialogs.js";
-import { field, fill, form, h, labelInput, named, shortcuts, toast } from "./dom.js";
-import { moment } from "./format.js";
-import { refresh } from "./status.js";
+import { closeSample, here, link } from "./address.js";
+import { get, request } from "./api.js";
+import { unlessGone } from "./changes.js";
+import { modal } from "./dialogs.js";
+import {
+  button,
+  facts,
+  field,
+  fill,
+  form,
+  h,
+  labelInput,
+  named,
+  oneAtATime,
+  save,
+  whenChanged,
+} from "./dom.js";
+import { relabel, remove } from "./edits.js";
+import { moment, recent, ROLES } from "./format.js";
+import { bandPictures } from "./pictures.js";
+import { classOf, following, status } from "./status.js";
 
-const SUSPECT = 0.5; // Above this, another class's samples are nearer than its own.
-
-async function relabel(id, label) {
-  const sample = await call("PATCH", `samples/${id}`, { json: { label } });
-  toast([`Sample ${id} is now `, named(sample.label)]);
-  refresh();
-  return sample;
-}
-
-async function remove(id) {
-  const gone = await confirm({
-    title: `Delete sample ${id}?`,
-    body: h("p", "Its file leaves the store. This cannot be undone."),
-    verb: "Delete",
-    danger: true,
-    action: () => call("DELETE", `samples/${id}`),
+export function sampleDialog(id) {
+  let sample;
+  const path = `samples/${encodeURIComponent(id)}`;
+  const leave = () => here().sample === id && closeSample();
+  const input = labelInput({ required: true, onfocus: () => input.select() });
+  const [pictures, about, note] = [h("div"), h("div.stack.about"), h("p", "Loading…")];
+  const submit = oneAtATime(async () => {
+    const label = input.value.trim();
+    if (label !== sample.label) await relabel(sample.id, label, unlessGone(label, !classOf(label)));
+    leave();
   });
-  if (gone) toast(`Deleted sample ${id}`);
-  refresh();
-  return gone;
-}
-
-/** Show a sample. `onchange` gets it if it is relabelled, and null if it is deleted. */
-export async function openSample(id, onchange) {
-  const sample = await get(`samples/${id}`);
-  const content = (close) => {
-    const input = labelInput({
-      value: sample.label,
-      autofocus: true,
-      onfocus: () => input.select(),
-    });
-    const button = (selector, text, onclick) => h(selector, { type: "button", onclick }, text);
-    const href = `#samples?${new URLSearchParams({ source: sample.source })}`;
-    const facts = [
-      ["File", sample.name && h("bdi", sample.name)],
-      [
-        "Source",
-        sample.source && h("a", { href, onclick: () => close() }, h("bdi", sample.source)),
-      ],
-      ["Arrived", moment(sample.arrived)],
-      ["Pixel scale", sample.scale],
-      ["First taken for", sample.predicted && h("bdi", sample.predicted)],
-    ];
-    const details = form(
-      "form.stack",
-      async () => close(await relabel(id, input.value)),
-      h(
-        "dl",
-        facts.map(([name, value]) => (value ? [h("dt", name), h("dd", value)] : null)),
-      ),
-      field("Label", input),
-      h(
-        "div.actions",
-        button("button.danger", "Delete", async () => (await remove(id)) && close(null)),
-        button("button", "Download", () => download(`samples/${id}/file`)),
-        button("button", "Close", () => close()),
-        h("button.primary", "Relabel"),
-      ),
-    );
-    return h("div.sample", picture(id), details);
-  };
-  const outcome = await modal(`Sample ${id}`, content, "dialog.wide");
-  if (outcome !== undefined) onchange(outcome);
-}
-
-/** A card that keeps `sample` up to date. `ondelete(card)` follows the sample's deletion. */
-export function sampleCard(sample, ondelete) {
-  const caption = h("span.caption");
-  const open = h(
-    "button.bare",
-    { onclick: () => openSample(sample.id, show) },
-    picture(sample.id),
-    caption,
+  const details = form(
+    "form.stack",
+    submit,
+    about,
+    field("Label", input),
+    h(
+      "div.actions",
+      button("Delete", async () => (await remove(sample.id)) && leave(), "button.danger"),
+      button("Download", () => download(sample)),
+      button("Close", leave),
+      h("button.primary", "Relabel"),
+    ),
   );
-  const isDoubted = () => sample.suspicion > SUSPECT;
-  const accept = async () => {
-    open.focus();
-    if (isDoubted()) show(await relabel(sample.id, sample.suggested));
-  };
-  const suggestion = h(
-    "button.suggestion",
-    { onclick: accept },
-    h("span", "Change to"),
-    named(sample.suggested),
-  );
-  const keys = { a: accept, Delete: async () => (await remove(sample.id)) && show(null) };
-  const card = h("li.card", { onkeydown: shortcuts(keys) });
+  const whole = h("div.sample", { hidden: true }, pictures, details);
+  const instead = h("div.stack", note, h("div.actions", button("Close", leave)));
+  const dialog = modal(`Sample ${id}`, [whole, instead], "dialog.wide");
+  dialog.addEventListener("cancel", (event) => (event.preventDefault(), leave()));
 
-  function show(now) {
-    if (!now) return ondelete(card);
-    if (now.label !== sample.label) Object.assign(sample, { label: now.label, suspicion: 0 });
-    fill(caption, named(sample.label), h("span.muted", `#${sample.id}`));
-    card.classList.toggle("doubted", isDoubted());
-    if (!isDoubted()) suggestion.remove();
+  const showAbout = whenChanged((now) => fill(about, describe(now)));
+  async function load() {
+    const old = sample;
+    sample = await get(path);
+    [whole.hidden, instead.hidden] = [false, true];
+    showAbout(sample);
+    if (input.value === (old?.label ?? "")) input.value = sample.label ?? "";
+    if (old) return;
+    fill(pictures, bandPictures(sample.id));
+    input.focus();
   }
+  function fail(problem) {
+    if (sample && !problem.isRefusal) return;
+    fill(
+      note,
+      problem.message,
+      problem.status === 404 && " If it was deleted, History can undo that.",
+    );
+    [whole.hidden, instead.hidden] = [true, false];
+  }
+  const update = following(() => status.operation, load, fail);
+  update();
+  return { id, update };
+}
 
-  fill(card, open, suggestion);
-  show(sample);
-  return card;
+function describe({ name, source, role, arrived, scale, band, predicted, meta, history }) {
+  const search = (condition, value) =>
+    value &&
+    h("a", { href: link("samples", { [condition]: value, role: "any" }) }, h("bdi", value));
+  const event = ({ time, kind, label, role: set }) =>
+    h(
+      "li",
+      h("span.muted", recent(time), " "),
+      kind === "undo" && "undo: ",
+      set === null ? "deleted" : label === null ? "put in the pool" : ["labelled ", named(label)],
+      set === "check" && " in the check set",
+    );
+  return [
+    facts([
+      ["File", search("name", name)],
+      ["Source", search("source", source)],
+      ["Set", ROLES[role]],
+      ["Arrived", moment(arrived)],
+      ["Pixel scale", scale],
+      ["Band", band],
+      ["First taken for", predicted && h("bdi", predicted)],
+    ]),
+    Object.keys(meta).length > 0 &&
+      h(
+        "div",
+        h("h4", "Metadata"),
+        facts(
+          Object.entries(meta).map(([key, value]) => [
+            h("bdi", key),
+            search(`meta.${key}`, value) || "–",
+          ]),
+        ),
+      ),
+    history.length > 0 && h("div", h("h4", "History"), h("ul", history.map(event))),
+  ];
+}
+
+/** The file gets its own name back. Chip 3 of a.npy becomes a-3.npy. */
+async function download({ id, name }) {
+  const { data, headers } = await request("GET", `samples/${id}/file`);
+  const served = /filename="(.+)"/.exec(headers.get("Content-Disposition"))[1];
+  const own = name
+    ?.split(/[/\\]/)
+    .at(-1)
+    .replace(/(\.npy)?\[(\d+)\]$/i, "-$2");
+  const lacksEnding = served.endsWith(".npy") ? !/\.npy$/i.test(own) : !own?.includes(".");
+  save(data, own ? own + (lacksEnding ? served.replace(/^\d+/, "") : "") : served);
 }

@@ -1,70 +1,38 @@
-// The Samples view: a paged gallery. The address holds its filters, so links and Back work.
+// The Samples view: a paged gallery that follows the store. The address holds its conditions, under
+// the API's names, and `order`, `page` and `after`.
 
+import { go, here, link } from "./address.js";
+import { get } from "./api.js";
 import { deleteAll, relabelAll } from "./bulk.js";
-import { choice, field, fill, form, h, keyed, named, pager, shortcuts } from "./dom.js";
-import { count, number, range } from "./format.js";
-import { byArrival, bySuspicion, PAGE, SUSPECTS } from "./listings.js";
-import { sampleCard } from "./sample.js";
-import { refresh } from "./status.js";
+import { sampleCard } from "./card.js";
+import { narrows, TIMES } from "./conditions.js";
+import { button, fill, h, keyed, named, pager, shortcuts, whenChanged } from "./dom.js";
+import { exactTime, filterForm } from "./filters.js";
+import { count, number, ROLES } from "./format.js";
+import { byArrival, bySuspicion, PAGE, rankAgain, SUSPECTS } from "./listings.js";
+import { sidebar } from "./sidebar.js";
+import { following, status } from "./status.js";
 import { welcome } from "./welcome.js";
 
-const ORDERS = { newest: "Newest first", oldest: "Oldest first", suspect: "Suspect labels first" };
-const ALL = ""; // The label that stands for every class.
-
-const reveal = (element) => element.scrollIntoView({ block: "nearest", inline: "nearest" });
-
 export function samplesView() {
-  let filter,
-    listing,
-    page,
-    total,
-    status,
-    loads = 0;
-  let label = ALL;
+  let conditions, order, page, listing, follow, found;
+  let sources = [];
 
   const start = welcome();
-  const time = () => h("input", { type: "datetime-local", step: 1, max: "9999-12-31T23:59" });
-  const inputs = {
-    source: h("input", { dir: "auto", placeholder: "Any" }),
-    since: time(),
-    until: time(),
-    order: choice(ORDERS, { onchange: () => go() }),
+  const lists = sidebar();
+  const filters = filterForm(apply);
+  const [heading, note] = [h("h2"), h("p.muted", { role: "status" })];
+  const newer = button("Show newer samples", () => open(here().query));
+  // The form is applied first, so that an action never takes more than its fields say.
+  const onAll = (action) => async () => {
+    if (!filters.commit() || !isBulkable()) return;
+    const [address, label] = [location.hash, await action(conditions)];
+    if (label && conditions.label && location.hash === address) apply({ ...conditions, label });
   };
-  const filters = form(
-    "form.toolbar.filters",
-    () => go(),
-    field("Order", inputs.order),
-    field("Source", inputs.source),
-    field("Arrived from", inputs.since),
-    field("Arrived before", inputs.until),
-    h("button", { title: "Apply the filters, and show what has arrived since" }, "Show"),
-  );
-  const classList = h("div.classes");
-  const showClasses = keyed(
-    classList,
-    (name) =>
-      h(
-        "button.bare",
-        { onclick: () => go(name) },
-        name ? named(name) : h("span.name", "All classes"),
-        h("span.figure"),
-      ),
-    (button, [name, samples]) => {
-      button.lastChild.textContent = number(samples);
-      if (name === label && !button.ariaCurrent) queueMicrotask(() => reveal(button));
-      button.ariaCurrent = name === label ? "true" : null;
-    },
-  );
-  const heading = h("h2");
-  const note = h("p.muted", { role: "status" });
   const bulk = h(
     "div.toolbar",
-    h("button", { onclick: async () => after(await relabelAll(filter)) }, "Relabel all…"),
-    h(
-      "button.danger",
-      { onclick: async () => after((await deleteAll(filter)) && label) },
-      "Delete all…",
-    ),
+    button("Relabel all…", onAll(relabelAll)),
+    button("Delete all…", onAll(deleteAll), "button.danger"),
   );
   const arrows = {
     ArrowLeft: () => step(-1),
@@ -73,111 +41,117 @@ export function samplesView() {
     ArrowDown: () => step(columns()),
   };
   const grid = h("ul.gallery", { onkeydown: shortcuts(arrows) });
+  const showCards = keyed(grid, sampleCard, (card, sample) => card.show(sample));
+  const nothing = h("div.empty");
   const pages = pager(async (by) => {
-    await load(page + by);
-    scrollTo(0, 0);
-    grid.querySelector("button")?.focus();
+    if (!found) return;
+    go(link("samples", { ...conditions, order: here().query.order, ...(await listing.turn(by)) }));
+    await follow();
+    focusCard(0);
   });
   const browser = h(
     "div.browser",
-    h("nav.panel", { "aria-label": "Classes" }, classList),
+    lists.element,
     h(
       "section.stack",
-      filters,
-      h("div.toolbar", h("div.title", heading, note), bulk),
+      filters.element,
+      h("div.toolbar", h("div.title", heading, note), newer, bulk),
       grid,
+      nothing,
       pages.element,
     ),
   );
-  const element = h("div.stack", start.element, browser);
 
   const columns = () => getComputedStyle(grid).gridTemplateColumns.split(" ").length;
+  const focused = () =>
+    [...grid.children].findIndex((card) => card.contains(document.activeElement));
+  const focusCard = (place) => grid.children[place]?.firstChild.focus();
+  const step = (by) => focusCard(focused() + by);
+  const isBulkable = () =>
+    order !== "suspect" && (narrows(conditions) || ["check", "pool"].includes(conditions.role));
 
-  function step(by) {
-    const place = [...grid.children].findIndex((card) => card.contains(document.activeElement));
-    grid.children[place + by]?.firstChild.focus();
-  }
-
-  function go(name = label) {
-    const given = [
-      ["label", name],
-      ...Object.entries(inputs).map(([key, { value }]) => [key, value]),
-    ];
-    const query = new URLSearchParams(given.filter(([, value]) => value));
-    if (location.hash === `#samples?${query}`) open(query);
-    else location.hash = `samples?${query}`;
-  }
-
-  /** After a change to many samples, follow them to their class, if that exists. */
-  async function after(newLabel) {
-    if (newLabel === undefined) return;
-    await refresh();
-    const spelled = [...status.classes.keys()].find(
-      (name) => name.toLowerCase() === newLabel.toLowerCase(),
-    );
-    go(label && (spelled ?? ALL));
+  function apply(query) {
+    rankAgain();
+    if (link("samples", query) === location.hash) open(here().query);
+    else go(link("samples", query));
   }
 
   function open(query) {
-    label = query.get("label") ?? ALL;
-    for (const [key, input] of Object.entries(inputs)) input.value = query.get(key) ?? "";
-    inputs.order.value ||= "newest";
-    const [since, until] = [inputs.since, inputs.until].map(
-      ({ value }) => value && new Date(value).toISOString(),
+    const { order: asked = "newest", page: number, after, ...given } = query;
+    conditions = Object.fromEntries(Object.entries(given).filter(([, value]) => value));
+    for (const name of TIMES) if (conditions[name]) conditions[name] = exactTime(conditions[name]);
+    [order, page, found] = [asked, Math.max(parseInt(number) || 1, after ? 2 : 1), undefined];
+    listing =
+      order === "suspect"
+        ? bySuspicion(conditions, { page })
+        : byArrival(conditions, order, { page, after });
+    const own = listing; // A slow answer must not be drawn after the user has moved on.
+    follow = following(
+      () => own === listing && status.operation,
+      async () => {
+        const answer = own === listing && (await own.load());
+        if (own === listing) draw((found = answer));
+      },
+      (problem) => own === listing && !found && fill(note, problem.message),
     );
-    const given = Object.entries({ label, source: inputs.source.value, since, until });
-    filter = Object.fromEntries(given.filter(([, value]) => value));
-    listing = isRanked() ? bySuspicion(filter) : byArrival(filter, inputs.order.value);
-    fill(heading, label ? named(label) : "All classes");
-    fill(grid);
-    load(0);
+    filters.show(conditions, order);
+    fill(heading, conditions.label ? named(conditions.label) : ROLES[conditions.role ?? "train"]);
+    fill(note, order === "suspect" ? "Checking every label…" : "Loading…");
+    bulk.hidden = newer.hidden = nothing.hidden = pages.element.hidden = true;
+    showCards(new Map());
+    update();
   }
 
-  const isRanked = () => inputs.order.value === "suspect";
-
-  async function load(wanted) {
-    const turn = ++loads;
-    total = undefined;
-    bulk.hidden = true;
-    fill(note, isRanked() ? "Checking every label…" : "Loading…");
-    const found = await listing(wanted).catch((problem) => ({ problem, samples: [], total: 0 }));
-    if (turn !== loads) return; // The user has asked for something else since.
-    [page, total] = [wanted, found.total];
+  const showNothing = whenChanged((query) =>
     fill(
-      grid,
-      found.samples.map((sample) => sampleCard(sample, (card) => drop(sample, card))),
+      nothing,
+      h("p", "No samples here.", query.name && " A file name must match whole, with its folders."),
+      narrows(query) &&
+        query.role !== "any" &&
+        h("a", { href: link("samples", { ...query, role: "any" }) }, "Look in all sets"),
+    ),
+  );
+
+  function draw({ samples, total, hasNext, hasNewer }) {
+    const place = focused();
+    showCards(new Map(samples.map((sample) => [sample.id, sample])));
+    if (place >= 0 && focused() < 0) focusCard(Math.min(place, samples.length - 1));
+    const last = hasNext ? Math.max(Math.ceil(total / PAGE), page + 1) : page;
+    pages.show(
+      page > 1,
+      hasNext,
+      `Page ${number(page)} of ${number(last)} · ${count(total, "sample")}`,
     );
-    pages.show(page, found.hasNext, range(page * PAGE, found.samples.length, total));
-    if (found.problem) fill(note, found.problem.message);
-    else describe();
+    const top = number(Math.min(SUSPECTS, status.samples));
+    const ranked = [
+      `${number(total)} of the ${top} most suspect samples.`,
+      " Marked ones look more like another class.",
+    ];
+    fill(note, order === "suspect" ? ranked : count(total, "sample"));
+    showNothing(conditions);
+    [nothing.hidden, newer.hidden, bulk.hidden] = [
+      samples.length > 0,
+      !hasNewer,
+      !total || !isBulkable(),
+    ];
   }
 
-  function drop(sample, card) {
-    (card.nextSibling ?? card.previousSibling)?.firstChild.focus();
-    card.remove();
-    sample.isDeleted = true;
-    total -= 1;
-    describe();
-  }
+  const showLists = () => lists.show({ ...conditions, order: here().query.order }, sources);
+  const followSources = following(
+    () => status.operation,
+    async () => {
+      ({ sources } = await get("samples/sources"));
+      showLists();
+    },
+  );
 
-  function describe() {
-    const isFiltered = Object.keys(filter).length > 0;
-    const top = `${number(Math.min(SUSPECTS, status.samples))} most suspect samples.`;
-    const marks = total > 0 && " Marked ones look more like another class.";
-    if (isRanked()) fill(note, isFiltered ? `${number(total)} of the ` : "The ", top, marks);
-    else fill(note, count(total, "sample"));
-    bulk.hidden = !total || !isFiltered || isRanked();
-  }
-
-  function update(now) {
-    const wasEmpty = status?.samples === 0;
-    status = now;
-    start.update(now);
-    browser.hidden = now.samples === 0;
+  function update() {
+    start.update();
+    browser.hidden = status.samples + status.check.samples + status.pool.samples === 0;
     start.element.hidden ||= !browser.hidden;
-    showClasses(new Map([[ALL, now.samples], ...now.classes].map((entry) => [entry[0], entry])));
-    if (wasEmpty && now.samples > 0) load(0);
+    showLists();
+    return Promise.all([follow(), followSources()]);
   }
 
-  return { element, open, update };
+  return { element: h("div.stack", start.element, browser), open, update };
 }
