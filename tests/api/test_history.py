@@ -82,6 +82,14 @@ def test_what_was_erased_cannot_be_undone(service):
         assert service.http.post(f"/history/{id}/undo").status_code == 409
 
 
+def test_no_version_answers_once_every_sample_is_erased(service):
+    first = service.learn(CHIPS)["model_version"]
+    service.learn(chips(1, seed=1))
+    service.classify(CHIPS[:1], version=first)
+    answer = service.emptied().http.post(f"/classify?version={first}", content=CHIPS[0][0])
+    assert answer.status_code == 404
+
+
 def test_a_bulk_edit_can_insist_on_the_count_that_its_user_saw(service):
     service.add(CHIPS)
     assert relabel(service, FIRST, "x", expect=5).status_code == 409

@@ -57,7 +57,7 @@ class NeighbourGraph:
         directed = sparse.csr_array((closeness[found].astype(np.float64), edges), (n, n))
         mutual = directed.minimum(directed.T)
         around = (mutual > 0) + sparse.eye_array(n)
-        return sparse.csr_array(mutual * ((around @ around) / NEIGHBOURS).power(3))
+        return sparse.csr_array(mutual * ((around @ around) / NEIGHBOURS).power(2))
 
     def _search(self, rows: NDArray[np.intp], among: NDArray[np.intp]) -> None:
         if not len(rows) or not len(among):

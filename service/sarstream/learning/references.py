@@ -18,7 +18,8 @@ BLOCK = 32  # Distances are computed for this many points at a time, to bound me
 class References:
     """m points with their sample ids and classes. A chip and its augmentations share an id.
 
-    A chip whose label was inferred has the id ~id, which is negative.
+    A chip whose label was inferred has a negative id: ~id, or ~source if it rests on the doubtful
+    label of the sample `source`. It is then no evidence for that label.
     """
 
     lifted: NDArray[np.float32]  # (r + 2, m), as `distances.lift` makes it.
@@ -91,7 +92,7 @@ def _collect(
         best, found_ids = found[i], np.full(found.shape[1:], -1)
         for row in range(len(ids)):
             k, distance = y[row], distances[i, row]
-            if distance >= best[k, last] or ids[row] == own[i]:
+            if distance >= best[k, last] or ids[row] == own[i] or ids[row] == ~own[i]:
                 continue
             place = 0
             while place < last and found_ids[k, place] != ids[row]:

@@ -125,7 +125,7 @@ class VersionWatcher:
         if current and version in (None, current.version):
             return current
         if version is not None:
-            return await asyncio.to_thread(self._load_cached, version)
+            return await asyncio.to_thread(self._load_if_kept, version)
         if unreadable := self.unreadable(self.state):
             raise Conflict(
                 "No model can serve yet. Version {version}: {reason}".format(**unreadable)
@@ -175,6 +175,12 @@ class VersionWatcher:
             data = versions.model(connection, version)
             position = versions.position(connection, version)
         return LoadedVersion(version, Model.from_bytes(data), position)
+
+    def _load_if_kept(self, version: int) -> LoadedVersion:
+        """A version that was pruned or erased must not go on answering from the cache."""
+        with self._database.read() as connection:
+            versions.check_kept(connection, version)
+        return self._load_cached(version)
 
     def _try_load(self, version: int) -> LoadedVersion | None:
         if version in self._reasons:

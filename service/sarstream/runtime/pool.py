@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping
 from typing import Any, TypedDict
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sarstream.runtime.model import Model
 from sarstream.runtime.pool_graph import PoolGraph
@@ -30,6 +31,15 @@ class Pool:
     @property
     def inferred(self) -> Mapping[int, str]:
         return self._current().inferred if self._samples.pool else {}
+
+    def mark_inferred(self, ids: NDArray[np.int64]) -> NDArray[np.int64]:
+        """Return sample ids as `References` holds them."""
+        if not self.inferred:
+            return ids
+        sources = self._current().sources()
+        return np.array(
+            [~sources.get(id, id) if id in self.inferred else id for id in ids.tolist()]
+        )
 
     def suggest(self, count: int, skipped: Collection[int]) -> list[Suggestion]:
         ids = self._current().to_ask(count, skipped) if self._samples.pool else []

@@ -20,6 +20,7 @@ from sarstream.runtime.training_set import TrainingSet
 MAX_COMPARED = 1000  # Spreading is compared with a classifier on this many labels.
 MAX_CANDIDATES = 2000  # Where labels do not spread, each choice is made among this many chips.
 MAX_PASSED = 2000  # The most chips, skipped or being labelled, that a choice keeps away from.
+MAX_DOUBTED = 32
 RELIABLE = 0.95  # Spreading that gets this share of the given labels right is always used.
 # A label is inferred if its margin is that of a typical held-out label. But it needs at least the
 # first share of the margin at a given label, and never more than the second.
@@ -68,6 +69,19 @@ class PoolLabels:
         return {
             id: self._classes[k] for id, k in zip(ids[nodes].tolist(), best[nodes], strict=True)
         }
+
+    def sources(self) -> dict[int, int]:
+        """Map each inferred label that rests mostly on a contradicted label to that one's id."""
+        if not self.inferred:
+            return {}
+        scores, ids, found = self._spreading.scores, self._graph.ids, {}
+        doubt = margins(self._held_out) * (self._held_out.argmax(axis=1) != self._y)
+        for k in np.argsort(-doubt)[: min(np.count_nonzero(doubt), MAX_DOUBTED)]:
+            node, own = self._given[k], scores[:, self._y[k]]
+            share = self._spreading.reach(node) * own[node]
+            rests = (2 * share > own) & (own == scores.max(axis=1))
+            found |= dict.fromkeys(ids[rests].tolist(), int(ids[node]))
+        return found
 
     def to_ask(self, count: int, passed: Collection[int]) -> list[int]:
         """Return the ids that are most worth labelling, given those that were passed over."""

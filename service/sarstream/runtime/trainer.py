@@ -293,10 +293,7 @@ class Trainer:
         kept = np.concatenate([support, np.setdiff1d(drawn, support)])
         # A query's last coordinate is always 0, so the references need theirs only in ‖y‖².
         lifted = np.delete(lift(points[kept]), -3, axis=0)
-        ids = rows.ids[kept]
-        references = References(
-            lifted, np.where(np.isin(ids, list(inferred)), ~ids, ids), rows.y[kept]
-        )
+        references = References(lifted, self._pool.mark_inferred(rows.ids[kept]), rows.y[kept])
         biases, widths = class_biases(rows.counts, training.head_start), class_widths(rows.counts)
         contrast = self._contrast_penalty(rows, drawn)
 

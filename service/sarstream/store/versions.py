@@ -74,6 +74,11 @@ def model(connection: Connection, version: int) -> bytes:
     return data
 
 
+def check_kept(connection: Connection, version: int) -> None:
+    if not connection.scalar(select(_m.version).filter_by(version=version)):
+        raise _not_kept(version)
+
+
 def position(connection: Connection, version: int) -> int:
     """Return how far into the log a version has learned."""
     return int(connection.execute(select(_v.position).where(_v.version == version)).scalar_one())
@@ -116,8 +121,8 @@ def find(
 
 def pin(connection: Connection, key: KeyKind | None, version: int | None) -> Done:
     """Serve a kept version from now on. None removes the pin."""
-    if version is not None and not connection.scalar(select(_m.version).filter_by(version=version)):
-        raise _not_kept(version)
+    if version is not None:
+        check_kept(connection, version)
     now = state.read(connection)
     if version == now.pinned:
         return Done(None, now.position)
