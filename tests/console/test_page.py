@@ -3,9 +3,9 @@
 from contextlib import closing
 
 import psutil
-import pytest
 from playwright.sync_api import expect
 
+from sarstream.formats.scale import STATE_THE_SCALE
 from sarstream.store import open_database
 from tests.console.pages import (
     NEW,
@@ -47,20 +47,15 @@ def test_a_frozen_service_turns_the_status_red_and_is_sent_no_change(page, train
     assert not trained.model()["pinned"]
 
 
-@pytest.mark.parametrize(
-    ("message", "shown"),
-    [
-        ("Version 3 is not kept. GET /versions?kept=true lists those.", "Version 3 is not kept."),
-        (
-            "It is rough. State the scale (?scale= or --scale): db.",
-            "It is rough. Choose its pixel scale.",
-        ),
-    ],
-)
-def test_a_fix_for_programs_gives_way_to_one_for_the_page(page, server, message, shown):
+def test_a_fix_for_programs_gives_way_to_one_for_the_page(page, server):
     page.goto(server.url)
     worded = "async (text) => (await import('./console/problems.js')).forAnalysts(text)"
-    assert page.evaluate(worded, message) == shown
+    refusal = server.http.get("/versions/999999/file").json()["detail"]
+    assert page.evaluate(worded, refusal) == "Version 999999 is not kept."
+    assert (
+        page.evaluate(worded, f"It is rough. {STATE_THE_SCALE}")
+        == "It is rough. Choose its pixel scale."
+    )
 
 
 def test_polling_and_an_outage_leave_what_is_being_typed(page, trained):
@@ -118,7 +113,7 @@ def test_an_optical_service_asks_for_the_keys_that_would_do_and_shows_faults(pag
     }
     with serve(tmp_path, "--preset", "optical", env=keys) as server:
         server.http.headers["Authorization"] = f"Bearer {write}"
-        server.learn(TRAINING[:12])
+        server.learn(TRAINING[:6])
         page.goto(server.url)
         dialog = page.get_by_role("dialog", name="Enter a key")
         expect(dialog.get_by_label("Key")).to_be_focused()

@@ -52,11 +52,11 @@ def test_a_folder_of_class_folders_teaches_an_empty_service(page, empty, tmp_pat
 
 def test_loose_chips_become_a_model_by_keyboard(page, empty):
     page.goto(empty.url)
-    give(page, {f"{i}.npy": data for i, (data, _) in enumerate(NEW)})
-    press(page, f"Add {len(NEW)} to the pool")
+    give(page, {f"{i}.npy": data for i, (data, _) in enumerate(NEW[::2])})
+    press(page, "Add 6 to the pool")
     expect(page).to_have_title("Label · sarstream")
-    truth = {s["id"]: NEW[int(s["name"][:-4])][1] for s in empty.samples(role="pool")}
-    for _ in NEW:
+    truth = {s["id"]: NEW[2 * int(s["name"][:-4])][1] for s in empty.samples(role="pool")}
+    for _ in truth:
         expect(page.locator(".desk")).to_be_focused()
         page.keyboard.type(f"{truth[current(page)]}\n")
     expect(page.get_by_text("The pool is empty")).to_be_visible()

@@ -39,7 +39,7 @@ function heldBack(notice) {
   const feed = suspect?.source && [
     " The model disagrees with ",
     `${percent(suspect.disagreement)} of the recent labels from `,
-    h("a", { href: link("samples", { source: suspect.source }) }, named(suspect.source)),
+    h("a", { href: link("samples", { source: suspect.source }) }, h("bdi", suspect.source)),
     ".",
   ];
   return banner(

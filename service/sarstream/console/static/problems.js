@@ -7,6 +7,7 @@ const FIXES = [
   [/If they are decibels/, "If they are decibels, choose that pixel scale."],
   [/\?scale=/, "Choose its pixel scale."],
   [/\?band=/, "Choose its band, by name or by number from 1."],
+  [/To use them all/, "To use them all, ask whoever runs the service."],
   [/Leave out `band`/, "Leave the band empty."],
   [/use PATCH \/samples/, "To change its label, open that sample."],
   [/when GET \/model has nothing pending/, "Try again when it has been learned."],
