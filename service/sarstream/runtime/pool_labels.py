@@ -74,7 +74,8 @@ class PoolLabels:
         """Map each inferred label that rests mostly on a contradicted label to that one's id."""
         if not self.inferred:
             return {}
-        scores, ids, found = self._spreading.scores, self._graph.ids, {}
+        scores, ids = self._spreading.scores, self._graph.ids
+        found: dict[int, int] = {}
         doubt = margins(self._held_out) * (self._held_out.argmax(axis=1) != self._y)
         for k in np.argsort(-doubt)[: min(np.count_nonzero(doubt), MAX_DOUBTED)]:
             node, own = self._given[k], scores[:, self._y[k]]
