@@ -12,7 +12,7 @@ from sarstream.evaluation.simulator import simulate
 from sarstream.features import SarFeatures
 from sarstream.learning.duplicate_groups import duplicate_groups
 
-SETTINGS = {"ground": 2.3, "corners": False, "extras": ("shape", "texture", "signature")}
+SETTINGS = {"ground": 2.5, "extras": ("shape", "texture", "signature")}
 FEATURES = SarFeatures(**SETTINGS)
 CHIPS = simulate(4)[0]
 
@@ -25,7 +25,8 @@ CHIPS = simulate(4)[0]
 def test_any_chip_gives_features_that_fit_in_16_bits(pixels, gain, ratio):
     chip = np.float32(gain) * np.dstack([pixels, np.float32(ratio) * pixels[::-1]])
     features = SarFeatures(**SETTINGS, bands=2, calibrated=True)
-    vectors = np.vstack([features.transform([chip]), features.augment(chip, 3)])
+    own = features.transform([chip])
+    vectors = np.vstack([own, features.augment(chip, 3), features.on_other_ground(chip, own)])
     assert np.isfinite(vectors.astype(np.float16)).all()
 
 
@@ -54,12 +55,15 @@ def test_a_turn_changes_the_shape_far_less_than_the_object():
     assert moved("shape") < moved("object") / 3
 
 
-def test_the_first_augmentations_change_the_ground_unless_the_class_is_small():
-    columns = FEATURES.layout["object"].columns
-    plain = SarFeatures(corners=False).augment(CHIPS[0], 3)
-    changed = FEATURES.augment(CHIPS[0], 3)[:, columns] != plain
-    assert changed.any(axis=1).tolist() == [True, True, False]
-    assert np.array_equal(FEATURES.augment(CHIPS[0], 3, few=True)[:, columns], plain)
+def test_other_ground_changes_only_the_object_and_is_marked():
+    own = FEATURES.transform(CHIPS[:1])
+    changed = FEATURES.on_other_ground(CHIPS[0], own)
+    assert changed[:, FEATURES.ground_column].tolist() == [1, 1, 1]
+    assert np.allclose(FEATURES.on_other_ground(40.0 * CHIPS[0], own), changed, atol=0.01)
+    differs = changed != own
+    assert differs[:, FEATURES.layout["object"].columns].any(axis=1).all()
+    differs[:, FEATURES.layout["object"].columns] = differs[:, FEATURES.ground_column] = False
+    assert not differs.any()
 
 
 @pytest.mark.parametrize("chips", [CHIPS, ground_cover(3)[0]], ids=["vehicles", "ground"])

@@ -295,4 +295,4 @@ def test_a_model_recovers_from_wrong_labels_as_a_rebuild_would(correction):
     assert confidence(model) == pytest.approx(confidence(expected), abs=0.015)
     assert model.novelty.radius == pytest.approx(expected.novelty.radius, rel=0.15)
     assert model.choices == expected.choices
-    assert trainer.engine.max_rows == rebuilt.engine.max_rows
+    assert trainer.engine.svms.max_rows == rebuilt.engine.svms.max_rows

@@ -33,8 +33,8 @@ class StatelessTransformer(TransformerMixin, BaseEstimator):
         return slice(0, 0)
 
     @property
-    def contrast_column(self) -> int | None:
-        """The column that holds the object's log contrast, if augmentations change the ground."""
+    def ground_column(self) -> int | None:
+        """The column that is 1 in the vectors from `on_other_ground`, if there are such vectors."""
         return None
 
     def only(self, descriptions: Collection[str]) -> Self:

@@ -114,11 +114,7 @@ class CovarianceDescriptor(StatelessTransformer):
         return vectors
 
     def augment(
-        self,
-        image: NDArray[Any],
-        count: int | None = None,
-        vector: Vectors | None = None,
-        few: bool = False,
+        self, image: NDArray[Any], count: int | None = None, vector: Vectors | None = None
     ) -> Vectors:
         """Return no augmentations: a shift or a rotation barely changes a descriptor."""
         return self.transform([])

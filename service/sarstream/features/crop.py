@@ -49,11 +49,7 @@ class CentreCrop(StatelessTransformer):
         return vectors
 
     def augment(
-        self,
-        image: NDArray[Any],
-        count: int | None = None,
-        vector: Vectors | None = None,
-        few: bool = False,
+        self, image: NDArray[Any], count: int | None = None, vector: Vectors | None = None
     ) -> Vectors:
         """Return no augmentations: the paper trains on each chip once."""
         return self.transform([])

@@ -34,8 +34,7 @@ AUGMENTATIONS: tuple[Augmentation, ...] = (
     (0.0, 1.0, True),
     *((angle, 1.0, mirror) for angle in (8.0, -8.0, 16.0, -16.0) for mirror in (False, True)),
 )
-_AIDS = "contrast", "signature"  # These are in the vector, but never get a weight.
-_ROUND = sar_object.without_corners()
+_AIDS = "ground", "signature"  # These are in the vector, but never get a weight.
 
 
 class SarFeatures(StatelessTransformer):
@@ -57,9 +56,7 @@ class SarFeatures(StatelessTransformer):
         The augmentations, the most useful first. Each is a rotation in degrees, a stretch in
         range (down the rows), and whether left and right are mirrored.
     ground : float, default=1.0
-        The first two augmentations make the ground brighter, and darker, by up to this factor.
-    corners : bool, default=True
-        Whether the corners of the object's picture are kept. They mostly show ground.
+        `on_other_ground` makes the ground brighter, and darker, by up to this factor.
     extras : tuple of "shape", "texture" and "signature", default=()
         More descriptions: the object's shape at any heading, the whole chip's texture, and a
         signature by which near duplicates are recognised. The last two can be negative.
@@ -89,7 +86,6 @@ class SarFeatures(StatelessTransformer):
         outline: Weight = 0.5,
         views: Annotated[tuple[Augmentation, ...], Field(max_length=64)] = AUGMENTATIONS,
         ground: Annotated[float, Field(ge=1, le=10)] = 1.0,
-        corners: bool = True,
         extras: tuple[Literal["shape", "texture", "signature"], ...] = (),
         *,
         bands: int = 1,
@@ -100,7 +96,6 @@ class SarFeatures(StatelessTransformer):
         self.outline = outline
         self.views = views
         self.ground = ground
-        self.corners = corners
         self.extras = extras
         self.bands = bands
         self.calibrated = calibrated
@@ -114,8 +109,8 @@ class SarFeatures(StatelessTransformer):
         return self._parts.get("signature", Description(slice(0, 0))).columns
 
     @property
-    def contrast_column(self) -> int | None:
-        return self._parts["contrast"].columns.start if "contrast" in self._parts else None
+    def ground_column(self) -> int | None:
+        return self._parts["ground"].columns.start if "ground" in self._parts else None
 
     def only(self, descriptions: Collection[str]) -> Self:
         narrowed = copy(self)
@@ -125,39 +120,41 @@ class SarFeatures(StatelessTransformer):
     def transform(self, images: Images) -> Vectors:
         """Map n amplitude arrays, (H, W) or (H, W, bands), of any sizes to vectors (n, d)."""
         parts = self._parts
-        others = parts.keys() - self._skipped - {"object", "contrast"}
+        wanted = parts.keys() - self._skipped - {"ground"}
         vectors = np.zeros((len(images), [*parts.values()][-1].columns.stop), np.float32)
         for vector, image in zip(vectors, images, strict=True):
             bands = self._bands(image)
             combined = _combined(bands)
-            if "object" not in self._skipped:
-                vector[parts["object"].columns], log_contrast = self._object(bands, combined)
-                if contrast := parts.get("contrast"):
-                    vector[contrast.columns] = log_contrast
-            for name in others:
+            for name in wanted:
                 vector[parts[name].columns] = self._describe(name, bands, combined).ravel()
         return vectors
 
     def augment(
-        self,
-        image: NDArray[Any],
-        count: int | None = None,
-        vector: Vectors | None = None,
-        few: bool = False,
+        self, image: NDArray[Any], count: int | None = None, vector: Vectors | None = None
     ) -> Vectors:
         """Return the vectors of the first `count` augmentations, or of all.
 
         Only the object's description changes. The rest is copied from the chip's own `vector`,
-        which is computed if it is not given. If the chip's class has `few` chips, the ground is
-        left alone: such a class cannot spare its brightness as a cue.
+        which is computed if it is not given.
         """
-        bands, views = self._bands(image), self.views[:count]
-        vectors = np.tile(self.transform([image]) if vector is None else vector, (len(views), 1))
-        grounds = self._grounds(bands) if views and self.ground > 1 and not few else []
-        for k, (angle, stretch, mirror) in enumerate(views):
-            source = grounds[k] if k < len(grounds) else bands
-            warped = np.stack([warp(p, float(angle), float(stretch), bool(mirror)) for p in source])
-            vectors[k, self._parts["object"].columns], _ = self._object(warped, _combined(warped))
+        bands = self._bands(image)
+        views = [
+            np.stack([warp(band, float(angle), float(stretch), bool(mirror)) for band in bands])
+            for angle, stretch, mirror in self.views[:count]
+        ]
+        return self._with_objects(self.transform([image]) if vector is None else vector, views)
+
+    def on_other_ground(self, image: NDArray[Any], vector: Vectors) -> Vectors:
+        """Return a chip's `vector` three times: on brighter ground, on darker, and under noise."""
+        bands = self._bands(image)
+        combined = _combined(bands)
+        # A chip always gets the same three, whatever its gain.
+        rng, mask = np.random.default_rng(crc32(combined.argmax(axis=1))), object_mask(combined)
+        brighter, darker, noisier = self.ground ** rng.uniform(0.55, 1, 3)
+        changes = (brighter, False), (1 / darker, False), (noisier, True)
+        grounds = [change_ground(bands, mask, by, rng, noise=noise) for by, noise in changes]
+        vectors = self._with_objects(vector, grounds)
+        vectors[:, self._parts["ground"].columns] = 1
         return vectors
 
     def picture(self, vector: Vectors) -> Vectors:
@@ -166,9 +163,8 @@ class SarFeatures(StatelessTransformer):
         name, part = next(iter(parts.items()))
         values = vector[part.columns]
         if name == "object":
-            whole = np.zeros((self.bands, sar_object.LENGTH), np.float32)
-            whole[:, slice(None) if self.corners else _ROUND] = values.reshape(self.bands, -1)
-            return np.hstack(list(whole[:, : GRID**2].reshape(-1, GRID, GRID) / MASK))
+            pictures = values.reshape(self.bands, -1)[:, : GRID**2]
+            return np.hstack(list(pictures.reshape(-1, GRID, GRID) / MASK))
         if name == "shape":
             half = values[: sar_shape.ALONG * sar_shape.ACROSS].reshape(sar_shape.ALONG, -1)
             return np.hstack([half[:, :0:-1], half])
@@ -177,19 +173,21 @@ class SarFeatures(StatelessTransformer):
 
     @property
     def _parts(self) -> dict[str, Description]:
-        return _layout(
-            self.corners, self.ground > 1, tuple(self.extras), self.bands, self.calibrated
-        )
+        return _layout(self.ground > 1, tuple(self.extras), self.bands, self.calibrated)
 
-    def _object(self, bands: Plane, combined: Plane) -> tuple[Plane, float]:
-        planes = bands if len(bands) == 1 else np.vstack([combined[None], bands])
-        weights = float(self.contrast), float(self.edges), float(self.outline)
-        vectors, log_contrast = sar_object.describe_object(planes, *weights)
-        kept = vectors if self.corners else vectors.take(_ROUND, axis=1)
-        return kept[-len(bands) :].ravel(), log_contrast
+    def _with_objects(self, vector: Vectors, chips: list[Plane]) -> Vectors:
+        """Return a copy of `vector` for each chip, with that chip's object."""
+        vectors = np.tile(vector, (len(chips), 1))
+        for row, bands in zip(vectors[:, self._parts["object"].columns], chips, strict=True):
+            row[:] = self._describe("object", bands, _combined(bands)).ravel()
+        return vectors
 
     def _describe(self, name: str, bands: Plane, combined: Plane) -> NDArray[Any]:
         match name:
+            case "object":
+                planes = bands if len(bands) == 1 else np.vstack([combined[None], bands])
+                weights = float(self.contrast), float(self.edges), float(self.outline)
+                return np.asarray(sar_object.describe_object(planes, *weights)[-len(bands) :])
             case "shape":
                 return np.asarray(sar_shape.describe_shape(combined))
             case "texture":
@@ -199,16 +197,6 @@ class SarFeatures(StatelessTransformer):
             case "level":
                 return log_levels(bands, combined)[:, 0]
         return sar_signature.describe_speckle(combined, ground_level(combined))
-
-    def _grounds(self, bands: Plane) -> list[Plane]:
-        """Return the chip on brighter ground, and on darker. A chip always gets the same two."""
-        combined = _combined(bands)
-        rng, mask = np.random.default_rng(crc32(combined.argmax(axis=1))), object_mask(combined)
-        brighter, darker = self.ground ** rng.uniform(0.4, 1, 2)
-        return [
-            change_ground(bands, mask, brighter, rng, noise=rng.random() < 0.5),
-            change_ground(bands, mask, 1 / darker, rng, noise=False),
-        ]
 
     def _bands(self, image: NDArray[Any]) -> Plane:
         """Copy to (bands, H, W), as the one kind of array for which the functions are compiled."""
@@ -231,17 +219,17 @@ def _combined(bands: Plane) -> Plane:
 
 @cache
 def _layout(
-    corners: bool, contrast: bool, extras: tuple[str, ...], bands: int, calibrated: bool
+    ground: bool, extras: tuple[str, ...], bands: int, calibrated: bool
 ) -> dict[str, Description]:
     # Each description's length, whether its features have mixed units, and its prior weight.
     parts = {
-        "object": (bands * (sar_object.LENGTH if corners else len(_ROUND)), False, 1.0),
-        "contrast": (int(contrast), True, 0.0),
+        "object": (bands * sar_object.LENGTH, False, 1.0),
         "shape": (("shape" in extras) * sar_shape.LENGTH, False, 0.0),
         "texture": (("texture" in extras) * bands * sar_texture.LENGTH, True, 0.0),
         "ratios": ((bands - 1) * LEVELS, True, 0.1),
         "level": (calibrated * bands, True, 0.1),
         "signature": (("signature" in extras) * sar_signature.LENGTH, True, 0.0),
+        "ground": (int(ground), True, 0.0),
     }
     stops = accumulate(length for length, _, _ in parts.values())
     return {

@@ -1,7 +1,6 @@
 """The object in a SAR chip, as it lies: its picture, its edges and its outline."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from sarstream.features.sar_sampling import Plane, compiled, inlined, kth_largest, length, resample
 from sarstream.features.sar_target import OUTLINE, block_means, clutter_level, cut_out, find_target
@@ -26,23 +25,11 @@ def _centre_weights(count: int, step: float) -> Plane:
 MASK, CELL_MASK = _centre_weights(GRID, 2), _centre_weights(CELLS, 4.8)
 
 
-def without_corners() -> NDArray[np.intp]:
-    """Return the indices of the features that lie within a circle on each of their grids."""
-    sides = [GRID, *[CELLS] * DIRECTIONS, OUTLINE]
-    squares = [np.square((np.arange(side) + 0.5) / side - 0.5) for side in sides]
-    return np.flatnonzero(np.concatenate([np.add.outer(s, s).ravel() < 0.47**2 for s in squares]))
-
-
 @compiled
-def describe_object(
-    planes: Plane, contrast: float, edges: float, outline: float
-) -> tuple[Plane, float]:
-    """Return (P, LENGTH) for planes (P, H, W), and the logarithm of the object's contrast.
-
-    The first plane locates the object for all, and gives the contrast.
-    """
+def describe_object(planes: Plane, contrast: float, edges: float, outline: float) -> Plane:
+    """Return (P, LENGTH) for planes (P, H, W). The first plane locates the object for all."""
     vectors = np.empty((len(planes), LENGTH), np.float32)
-    place, row, column, log_contrast = (0.0, 0.0, 0.0), 0.0, 0.0, 0.0
+    place, row, column = (0.0, 0.0, 0.0), 0.0, 0.0
     for k in range(len(planes)):
         blocks, vector = block_means(planes[k]), vectors[k]
         clutter = clutter_level(blocks)
@@ -52,14 +39,13 @@ def describe_object(
         top = compress(window)
         if k == 0:
             row, column = centroid(window, float(_tone(top)))
-            log_contrast = float(np.log(top))
         # The grid is moved 6 pixels up, to include the start of the shadow.
         picture = resample(window, GRID, 2.0, row - 6, column, 1.2)
         put_picture(picture, contrast, vector[: GRID**2])
         put_edges(picture, edges, vector[GRID**2 : -(OUTLINE**2)])
         for i, value in enumerate(coarse.ravel()):
             vector[LENGTH - OUTLINE**2 + i] = outline * value
-    return vectors, log_contrast
+    return vectors
 
 
 @inlined

@@ -18,7 +18,7 @@ DUPLICATE_DISTANCE = 1 / 3
 PRIOR_RADIUS = 2.0  # For comparison, the training points have a total variance of 1.
 MIN_RADIUS = 0.05
 # A class's radius shrinks as its number of chips to the power of minus this, as the gaps close.
-WIDTH_EXPONENT = 0.04
+WIDTH_EXPONENT = 0.06
 
 
 def class_widths(counts: NDArray[Any]) -> NDArray[np.float32]:

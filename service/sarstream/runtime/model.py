@@ -1,7 +1,7 @@
 """One model version: everything that turns a chip into an answer. It never changes."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import astuple, dataclass, field
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -14,7 +14,6 @@ from sarstream.errors import BadInput
 from sarstream.formats import ChipReader, Source, to_uploads
 from sarstream.formats.spacing import Spacing
 from sarstream.learning.calibration import softmax
-from sarstream.learning.contrast import ContrastPenalty
 from sarstream.learning.embedding import Embedding
 from sarstream.learning.novelty import Novelty
 from sarstream.learning.references import References
@@ -23,6 +22,7 @@ from sarstream.records import Prediction, Scale
 from sarstream.runtime.archive import pack, unpack
 from sarstream.runtime.engines import ENGINES
 from sarstream.runtime.engines.base import Scorer
+from sarstream.runtime.other_ground import FAMILIAR, OtherGround
 from sarstream.runtime.presets import Preset
 from sarstream.runtime.training_set import FEW_CHIPS
 
@@ -78,7 +78,7 @@ class Model:
     spacing: Spacing | None = None
     sent_scale: Scale | None = None
     choices: dict[str, Any] = field(default_factory=dict)
-    contrast: ContrastPenalty | None = None
+    other_ground: OtherGround | None = None
     turn: bool = True  # Whether SICD chips are turned so that their shadows fall upwards.
 
     @cached_property
@@ -90,6 +90,10 @@ class Model:
     @cached_property
     def classes(self) -> tuple[str, ...]:
         return tuple(self.counts)
+
+    @cached_property
+    def _is_small(self) -> NDArray[np.bool_]:
+        return np.array(list(self.counts.values())) < FEW_CHIPS
 
     @property
     def dimension(self) -> int:
@@ -153,13 +157,20 @@ class Model:
             blocks = [self.assess(vectors[i : i + BLOCK]) for i in range(0, len(vectors), BLOCK)]
             return np.vstack([p for p, _ in blocks]), np.hstack([n for _, n in blocks])
         weighted = self.embedding.weigh(vectors)
-        distances = self.references.distances(self.embedding.project(weighted))
+        points, biases = self.embedding.project(weighted), self.class_biases
+        distances = self.references.distances(points)
         scores = self.scorer.scores(distances[:, : self.support])
-        if self.contrast:
-            scores = scores + self.contrast(vectors)
-        probabilities = softmax(scores, self.class_biases, self.inverse_temperature)
-        novelty = self.novelty(weighted, distances, self.references.y, scores, self.class_biases)
-        return probabilities, novelty
+        novelty = self.novelty(weighted, distances, self.references.y, scores, biases)
+        if (second := self.other_ground) and novelty.max(initial=0) > FAMILIAR:
+            # A small class cannot spare its contrast, so the second does not overrule it.
+            far = (novelty > FAMILIAR) & ~self._is_small[(scores + biases).argmax(axis=1)]
+            own = second.references.distances(points[far])
+            its_scores = second.scorer.scores(own)
+            share = second.share(its_scores, own, distances[far])
+            scores[far] += share[:, None] * (its_scores - scores[far])
+            its_novelty = self.novelty(weighted[far], own, second.references.y, scores[far], biases)
+            novelty[far] -= share * np.maximum(novelty[far] - its_novelty, 0)
+        return softmax(scores, biases, self.inverse_temperature), novelty
 
     def predictions(self, vectors: NDArray[Any], top: int = 5) -> list[Prediction]:
         """Return an answer for each feature vector, with the `top` most probable classes."""
@@ -174,7 +185,7 @@ class Model:
                 "confidence": row[order[0]],
                 "unknown": novelty > 1,
                 "novelty": novelty,
-                "few_chips": self.counts[classes[order[0]]] < FEW_CHIPS,
+                "few_chips": bool(self._is_small[order[0]]),
                 "scores": {classes[k]: row[k] for k in order},
             }
             for order, row, novelty in zip(
@@ -226,7 +237,6 @@ class Model:
             "spacing": self.spacing,
             "sent_scale": self.sent_scale,
             "choices": self.choices,
-            "contrast": self.contrast and astuple(self.contrast),
             "turn": self.turn,
         }
         return pack(
@@ -235,6 +245,7 @@ class Model:
             references=self.references.arrays(),
             scorer=self.scorer.arrays(),
             novelty=self.novelty.arrays(),
+            **(self.other_ground.parts() if self.other_ground else {}),
         )
 
     @classmethod
@@ -242,20 +253,21 @@ class Model:
         """Read what `to_bytes` returned. Raises UnreadableModel if this release cannot use it."""
         with unpack(data, "model") as (header, parts):
             preset = Preset.model_validate(header["preset"])
+            scorer_type = ENGINES[preset.engine["kind"]].scorer_type
             model = cls(
                 preset=preset,
                 counts=header["counts"],
                 embedding=Embedding.from_arrays(parts["embedding"]),
                 references=References.from_arrays(parts["references"]),
                 support=header["support"],
-                scorer=ENGINES[preset.engine["kind"]].scorer_type.from_arrays(parts["scorer"]),
+                scorer=scorer_type.from_arrays(parts["scorer"]),
                 class_biases=np.array(header["head_starts"], np.float32),
                 inverse_temperature=header["slope"],
                 novelty=Novelty.from_arrays(parts["novelty"]),
                 spacing=header["spacing"],
                 sent_scale=header.get("sent_scale"),
                 choices=header.get("choices", {}),
-                contrast=ContrastPenalty(*header["contrast"]) if header.get("contrast") else None,
+                other_ground=OtherGround.from_parts(parts, scorer_type),
                 turn=header.get("turn", False),
             )
             # Classifying one chip shows that the parts fit together, and loads the compiled code.

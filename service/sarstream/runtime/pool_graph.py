@@ -39,8 +39,10 @@ class PoolGraph:
 
     def update(self) -> None:
         """Follow the samples. Once half of the chips are new, fit the space again."""
-        pooled = np.fromiter(self._samples.pool, np.int64)
-        ids = pooled[hashed(pooled).argsort()[:MAX_POOLED]]
+        ids = np.fromiter(self._samples.pool, np.int64)
+        if len(ids) > MAX_POOLED:  # Prefer the chips that have augmentations.
+            sizes = [len(self._samples.vectors[id]) for id in self._samples.pool]
+            ids = ids[(hashed(ids) - sizes).argsort()[:MAX_POOLED]]
         if self._samples.labels:
             rows = self._samples.rows()
             ids = np.hstack([ids, rows.ids[rows.balanced_chips(MAX_LABELLED)]])

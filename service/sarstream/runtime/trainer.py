@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, TypeVar
+from zlib import crc32
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +16,6 @@ from sarstream.learning.calibration import (
     class_biases,
     fit_inverse_temperature,
 )
-from sarstream.learning.contrast import ContrastPenalty
 from sarstream.learning.distances import lift
 from sarstream.learning.embedding import Embedding
 from sarstream.learning.novelty import PRIOR_RADIUS, Novelty, class_widths, fit_radius
@@ -24,9 +24,10 @@ from sarstream.records import Scale, Upload
 from sarstream.runtime.archive import pack, unpack
 from sarstream.runtime.held_out import held_out_scores
 from sarstream.runtime.model import Model
+from sarstream.runtime.other_ground import GROUND_CHIPS, OtherGround
 from sarstream.runtime.points import PointCache, empty_scenes
 from sarstream.runtime.pool import Pool, Suggestion
-from sarstream.runtime.pool_graph import POOL_ROWS
+from sarstream.runtime.pool_graph import MAX_POOLED, POOL_ROWS
 from sarstream.runtime.presets import DEFAULT_PRESET, Preset, load_preset
 from sarstream.runtime.training_set import FEW_CHIPS, SampleVectors, TrainingRows, TrainingSet
 
@@ -83,7 +84,7 @@ class Trainer:
         self._empty_scenes = empty_scenes(self.features, self.preset.chip_shape(96))
         self.dimension: int = self._empty_scenes.shape[1]
         self._samples = TrainingSet(
-            self.preset.training.rows_per_class, self.dimension, self.features.signature
+            self.preset.training.rows_per_class, self.dimension, self.features
         )
         self._pool = Pool(self._samples, self.features)
         self._pool_files: dict[int, Upload] = {}  # To compute more augmentations once labelled.
@@ -94,6 +95,7 @@ class Trainer:
         self.chips_in_basis, self._last_id_in_basis = 0, -1
         # A refresh sets these, and they last until the next one.
         self._cache: PointCache | None = None
+        self._ground_cache: PointCache
         self._inverse_temperature, self._radius = 1.0, PRIOR_RADIUS
         self._choices: dict[str, Any] = {}
         self._members_at_refresh: ClassMembers = {}
@@ -283,7 +285,7 @@ class Trainer:
         if self._cache is None or is_due or self.has_new_choice:
             # Clear these first, so that the next retrain refreshes too if this one fails.
             self._members_at_refresh, self._cache = {}, None
-            self._cache = self._new_cache(self.engine.refresh(rows))
+            self._cache, self._ground_cache = self._new_caches(self.engine.refresh(rows))
             self._choices = self.engine.choices()
         rows = self.engine.rows_to_learn(rows)
         points = self._cache.points(rows)
@@ -291,16 +293,14 @@ class Trainer:
 
         drawn = rows.balanced_chips(max(training.max_references, len(members)))
         kept = np.concatenate([support, np.setdiff1d(drawn, support)])
-        # A query's last coordinate is always 0, so the references need theirs only in ‖y‖².
-        lifted = np.delete(lift(points[kept]), -3, axis=0)
-        references = References(lifted, self._pool.mark_inferred(rows.ids[kept]), rows.y[kept])
+        references = _references(points, rows.ids, rows.y, kept)
+        references = replace(references, ids=self._pool.mark_inferred(references.ids))
         biases, widths = class_biases(rows.counts, training.head_start), class_widths(rows.counts)
-        contrast = self._contrast_penalty(rows, drawn)
 
         if not self._members_at_refresh:
             held, scores = held_out_scores(self.engine, points, rows)
             groups, y = rows.groups[held], rows.y[held]
-            scores += biases + (contrast(rows.vectors(held)) if contrast else 0)
+            scores += biases
             self._inverse_temperature = fit_inverse_temperature(scores, y)
             self._radius = fit_radius(
                 replace(references, ids=rows.groups[kept]),
@@ -334,7 +334,7 @@ class Trainer:
             spacing=self._spacing,
             sent_scale=self._sent_scale,
             choices=self._choices,
-            contrast=contrast,
+            other_ground=self._fit_other_ground(rows),
         )
         return model
 
@@ -381,7 +381,8 @@ class Trainer:
                 for k, label in enumerate(header["classes"]):
                     self._members_at_refresh[label] = parts["census"][str(k)]
                 if self._members_at_refresh:
-                    self._cache = self._new_cache(Embedding.from_arrays(parts["embedding"]))
+                    embedding = Embedding.from_arrays(parts["embedding"])
+                    self._cache, self._ground_cache = self._new_caches(embedding)
                 return
         raise UnreadableModel("The checkpoint has other settings. Start again without it.")
 
@@ -401,23 +402,33 @@ class Trainer:
         reader = self.preset.make_reader(self._spacing, self._sent_scale, training=True)
         for chip, label in zip(reader.read_all(uploads), labels, strict=True):
             vectors = self.features.transform([chip.pixels])
-            size = FEW_CHIPS if label is None else held[label] + coming[label]
-            rows = self._samples.rows_per_chip(size, classes)
-            if extra := (min(rows, POOL_ROWS) if label is None else rows) - 1:
-                augmented = self.features.augment(chip.pixels, extra, vectors, size < FEW_CHIPS)
-                vectors = np.vstack([vectors, augmented])
+            if label is None:
+                keeps_all = _is_drawn(vectors, MAX_POOLED / (len(self._samples.pool) + len(labels)))
+                rows, on_other_ground = POOL_ROWS if keeps_all else 1, False
+            else:
+                size = held[label] + coming[label]
+                rows = self._samples.rows_per_chip(size, classes)
+                on_other_ground = _is_drawn(vectors, GROUND_CHIPS / max(classes, 10) / size)
+            parts = [vectors, self.features.augment(chip.pixels, rows - 1, vectors)]
+            if on_other_ground and self.features.ground_column is not None:
+                parts.append(self.features.on_other_ground(chip.pixels, vectors))
+            vectors = np.vstack(parts)
             yield vectors.astype(np.float16), chip.spacing, chip.scale
 
-    def _contrast_penalty(self, rows: TrainingRows, chips: NDArray[Any]) -> ContrastPenalty | None:
-        """A model needs one only if it learned from augmentations that change the ground."""
-        column = self.features.contrast_column
-        if column is None or rows.original.all() or rows.counts.max() < FEW_CHIPS:
+    def _fit_other_ground(self, rows: TrainingRows) -> OtherGround | None:
+        """It is of no use while all classes are small, or if the object has no weight."""
+        if rows.counts.max() < FEW_CHIPS or "object" not in self._choices.get("weights", ()):
             return None
-        contrasts = [rows.vectors_by_id[id][0, column] for id in rows.ids[chips].tolist()]
-        return ContrastPenalty.fit(column, np.array(contrasts, float), rows.y[chips])
+        if not (changed := self._samples.rows_on_other_ground(GROUND_CHIPS)):
+            return None
+        points = self._ground_cache.points(changed)
+        scorer, support = self.engine.fit(points, changed)
+        return OtherGround(_references(points, changed.ids, changed.y, support), scorer)
 
-    def _new_cache(self, embedding: Embedding) -> PointCache:
-        return PointCache(embedding, self._empty_scenes, self.preset.training.copy_offset)
+    def _new_caches(self, embedding: Embedding) -> tuple[PointCache, PointCache]:
+        """Return one for the ordinary rows, and one for the rows on other ground."""
+        scenes, offset = self._empty_scenes, self.preset.training.copy_offset
+        return PointCache(embedding, scenes, offset), PointCache(embedding, scenes, 0)
 
     def _changes(self, members: ClassMembers) -> tuple[int, int]:
         """Count the samples that joined a class since the last refresh, and those that left one.
@@ -433,6 +444,18 @@ class Trainer:
         )
         withdrawn = sum(id in self._samples.pool for id in left.tolist())
         return joined + withdrawn, len(left) - withdrawn
+
+
+def _references(
+    points: NDArray[Any], ids: NDArray[Any], y: NDArray[Any], kept: NDArray[Any]
+) -> References:
+    # A query's last coordinate is always 0, so the references need theirs only in ‖y‖².
+    return References(np.delete(lift(points[kept]), -3, axis=0), ids[kept], y[kept])
+
+
+def _is_drawn(vectors: NDArray[Any], share: float) -> bool:
+    """Draw this share of all chips, by their content."""
+    return crc32(vectors.tobytes()) < share * 2**32
 
 
 def _one_each(labels: str | Sequence[T], count: int) -> Sequence[str | T]:

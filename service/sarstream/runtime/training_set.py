@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from sarstream.features.base import StatelessTransformer
 from sarstream.learning.duplicate_groups import duplicate_groups
 from sarstream.learning.sampling import hashed, rank_in_class
 
-# (rows, d): a chip's own feature vector, followed by those of its augmentations.
+# (rows, d): a chip's own feature vector, then its augmentations', then those on other ground.
 SampleVectors = NDArray[np.float16]
 MAX_ROWS = 256  # For one sample.
 FEW_CHIPS = 30  # A class with fewer chips than this cannot be relied on.
@@ -28,6 +29,7 @@ class TrainingRows:
     classes: tuple[str, ...]  # Sorted.
     vectors_by_id: Mapping[int, SampleVectors]
     signature: slice  # The columns by which near duplicates are recognised, if any.
+    on_other_ground: bool = False  # If so, a chip's first changed ground stands in for the chip.
 
     def __len__(self) -> int:
         return len(self.keys)
@@ -99,15 +101,20 @@ class TrainingRows:
 class TrainingSet:
     """Feature vectors and labels by sample id. The arrays are held as given, without copying."""
 
-    def __init__(self, rows_per_class: int, dimension: int, signature: slice) -> None:
-        self.rows_per_class, self.dimension, self.signature = rows_per_class, dimension, signature
-        self.vectors: dict[int, SampleVectors] = {}
+    def __init__(self, rows_per_class: int, dimension: int, features: StatelessTransformer) -> None:
+        self.rows_per_class, self.dimension = rows_per_class, dimension
+        self._signature, self._ground_column = features.signature, features.ground_column
+        self.vectors: dict[int, SampleVectors] = {}  # Without the rows on other ground.
+        self._on_other_ground: dict[int, SampleVectors] = {}  # Only some samples have these.
         self.labels: dict[int, str] = {}
         self.pool: set[int] = set()  # The samples without a label.
         self.counts: Counter[str] = Counter()
         self.revision = 0  # It rises with every change.
 
     def add(self, sample: int, vectors: SampleVectors, label: str | None) -> None:
+        if self._ground_column is not None and vectors[-1, self._ground_column]:
+            first = vectors[:, self._ground_column].argmax()
+            vectors, self._on_other_ground[sample] = vectors[:first], vectors[first:]
         self.vectors[sample] = vectors
         self.revision += 1
         if label is None:
@@ -123,7 +130,8 @@ class TrainingSet:
             self.counts[label] -= 1
             if not self.counts[label]:
                 del self.counts[label]
-        return self.vectors.pop(sample)
+        own, others = self.vectors.pop(sample), self._on_other_ground.pop(sample, None)
+        return own if others is None else np.vstack([own, others])
 
     def rows_per_chip(self, chips: int, classes: int) -> int:
         """Return how many rows a chip may have, itself included, in a class of `chips` chips.
@@ -134,16 +142,35 @@ class TrainingSet:
 
     def rows(self, inferred: Mapping[int, str] | None = None) -> TrainingRows:
         """Return the rows of the labelled samples, and of pool samples under `inferred` labels."""
-        labels = {**self.labels, **inferred} if inferred else self.labels
+        return self._table({**self.labels, **inferred} if inferred else self.labels, self.vectors)
+
+    def rows_on_other_ground(self, chips: int) -> TrainingRows | None:
+        """Return such rows for up to `chips` labelled samples, if any sample has them.
+
+        A class in which no sample has them is given its ordinary rows.
+        """
+        vectors = {id: rows for id, rows in self._on_other_ground.items() if id in self.labels}
+        if not vectors:
+            return None
+        if lacking := self.counts.keys() - map(self.labels.get, vectors):
+            vectors |= {id: self.vectors[id] for id in self.labels if self.labels[id] in lacking}
+        rows = self._table({id: self.labels[id] for id in vectors}, vectors)
+        drawn = rows.ids[rows.balanced_chips(max(chips, len(rows.classes)))]
+        return replace(rows.select(np.isin(rows.ids, drawn)), on_other_ground=True)
+
+    def _table(
+        self, labels: Mapping[int, str], vectors: Mapping[int, SampleVectors]
+    ) -> TrainingRows:
         classes = tuple(sorted(self.counts))
         index = {label: k for k, label in enumerate(classes)}
         ids = np.fromiter(labels, np.int64)
         y = np.fromiter(map(index.__getitem__, labels.values()), np.intp)
-        allowed = np.array([self.rows_per_chip(size, len(classes)) for size in np.bincount(y)])
-        held = np.fromiter(map(len, map(self.vectors.__getitem__, labels)), np.intp)
-        sizes = np.minimum(held, allowed[y])
+        sizes = np.fromiter(map(len, map(vectors.__getitem__, labels)), np.intp)
+        if vectors is self.vectors:
+            allowed = [self.rows_per_chip(size, len(classes)) for size in np.bincount(y)]
+            sizes = np.minimum(sizes, np.array(allowed)[y])
         order = np.argsort(ids, kind="stable")
         ids, y, sizes = ids[order], y[order], sizes[order]
         starts = np.cumsum(sizes) - sizes
         keys = np.repeat(ids * MAX_ROWS - starts, sizes) + np.arange(sizes.sum())
-        return TrainingRows(keys, np.repeat(y, sizes), classes, self.vectors, self.signature)
+        return TrainingRows(keys, np.repeat(y, sizes), classes, vectors, self._signature)

@@ -101,7 +101,7 @@ def test_with_the_shipped_settings_a_pair_follows_its_class_weights(steps, direc
     rng = np.random.default_rng(0)
     X = np.float32(rng.normal([[0, 0]] * 100 + [[0.3, 0]] * 100, 0.25))
     y = np.repeat([0, 1], 100)
-    svms = load_preset("sar").make_engine(0, {}).svms
+    svms = load_preset("sar").make_engine(0, {}).svms.pairs
     settings = {"C": svms.C, "gamma": svms.gamma, "tol": 1e-4}
     # Repeats of the row that lies deepest in class 0 stay outside the margin at any weight.
     deepest = np.argmax(libsvm_values(X, y, X, class_weight={1: 4}, **settings))

@@ -10,21 +10,18 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from sarstream.learning import LpINMF
-from sarstream.learning.embedding import Embedding, damping
+from sarstream.learning.embedding import Embedding
 from sarstream.learning.selection import Choice
-from sarstream.learning.svm.one_vs_one import BinarySVM, OneVsOne, TooManySupportVectors
 from sarstream.learning.svm.predictor import SvmPredictor
 from sarstream.learning.weighting import Weighting
 from sarstream.runtime.engines.base import Arrays, Layout, Scorer, SettingsTable
 from sarstream.runtime.engines.choosing import Chooser
+from sarstream.runtime.engines.svms import LimitedSvms
 from sarstream.runtime.training_set import TrainingRows
 
 # The names of LpINMF's attributes, and their names in a checkpoint.
 BASIS_STATE = {"components_": "components_", "A_": "A_", "B_": "B_", "first_samples_": "early_"}
 REFRESH_CHIPS = 4096  # A refresh rehearses the basis and scales the embedding on this many.
-# Damping discards cues that small classes need. It reaches its full strength at this class size.
-INVARIANCE_CHIPS = 200
-MAX_PAIR_SUPPORT = 3000  # For one pair of classes, whose whole kernel matrix is held in memory.
 
 
 class InmfSettings(SettingsTable):
@@ -37,7 +34,6 @@ class InmfSettings(SettingsTable):
     max_iter: int = Field(20, ge=1, le=10_000)
     rehearsals: int = Field(2, ge=0, le=100)
     metric: Literal["basis", "codes"] = "basis"
-    invariance: float = Field(0.0, ge=0, le=100)
     C: float = Field(10.0, gt=0, le=1e6)
     gamma: float | None = Field(None, gt=0, le=1e3)
     weights: dict[str, Annotated[float, Field(ge=0, le=1e3)]] | None = None
@@ -56,15 +52,10 @@ class InmfEngine:
         self.chooser = Chooser(layout, settings.weights, settings.gamma)
         self.weighting: Weighting | None = None  # Of the vectors that the basis has learned.
         self.augmented = True  # Whether augmentations differ from their chips in the embedding.
-        self.svms = OneVsOne(
-            settings.C,
-            self.chooser.choice.gamma,
-            settings.tol,
-            balanced=True,
-            max_support=MAX_PAIR_SUPPORT,
+        self.svms, self.ground_svms = (
+            LimitedSvms(settings.C, self.chooser.choice.gamma, settings.tol, settings.max_support)
+            for _ in range(2)
         )
-        # The limit on each class's rows. It is lowered when there are too many support vectors.
-        self.max_rows = np.inf
         self.error = 0.0
         if arrays:
             self._restore(arrays)
@@ -75,7 +66,8 @@ class InmfEngine:
 
     def reconsider(self, rows: TrainingRows, *, afresh: bool) -> Iterator[None]:
         # The wrong labels that lowered the limit may have been corrected, or outnumbered.
-        self.max_rows = np.inf if afresh else 1.25 * self.max_rows
+        for svms in self.svms, self.ground_svms:
+            svms.max_rows = np.inf if afresh else 1.25 * svms.max_rows
         return self.chooser.search(rows, afresh)
 
     def choices(self) -> dict[str, Any]:
@@ -92,13 +84,10 @@ class InmfEngine:
         energy = np.square(vectors).sum(dtype=np.float64)
         kept = np.square(vectors @ span).sum(dtype=np.float64)
         self.error = float(np.sqrt(max(1 - kept / energy, 0))) if energy else 0.0
-        self.svms = replace(self.svms.invalidated(), gamma=self.chooser.choice.gamma)
+        for svms in self.svms, self.ground_svms:
+            svms.invalidate(self.chooser.choice.gamma)
         self.augmented = self.chooser.uses_augmentations
         matrix = span if self.settings.metric == "basis" else self.basis.projection()
-        if self.settings.invariance and self.augmented:
-            differences = self._weigh(rows.vectors(chips, later=1)) - vectors
-            ramp = min(rows.counts.mean() / INVARIANCE_CHIPS, 1) ** 2
-            matrix = matrix @ damping(differences @ matrix, ramp * self.settings.invariance)
         embedding = Embedding.standardised(
             matrix, vectors, self.basis.components_.astype(np.float16)
         )
@@ -123,23 +112,8 @@ class InmfEngine:
     def fit(
         self, points: NDArray[Any], rows: TrainingRows, *, validation: bool = False
     ) -> tuple[Scorer, NDArray[Any]]:
-        """Train on every row, or on as many as the limits on support vectors allow."""
-        svms, max_rows = self.svms, self.max_rows
-        while True:
-            groups = _groups(rows, max_rows)
-            largest = max(map(len, groups.values()))
-            try:
-                svms = svms.updated(points, rows.keys, groups)
-            except TooManySupportVectors:
-                max_rows = largest / 2
-                continue
-            predictor, support = svms.predictor(rows.keys)
-            if validation or len(support) <= self.settings.max_support or largest == 1:
-                break
-            max_rows = max(int(0.85 * largest * self.settings.max_support / len(support)), 1)
-        if not validation:
-            self.svms, self.max_rows = svms, max_rows
-        return predictor, support
+        svms = self.ground_svms if rows.on_other_ground else self.svms
+        return svms.fit(points, rows, validation=validation)
 
     def reconstruction_error(self) -> float:
         return self.error
@@ -147,24 +121,17 @@ class InmfEngine:
     def arrays(self) -> Arrays:
         if not hasattr(self.basis, "components_"):
             return {}
-        members, solved = self.svms.members, self.svms.solved
         facts = {
             "seen": self.basis.n_samples_seen_,
-            "quota": self.max_rows,
             "error": self.error,
             "choice": self.chooser.choice,
-            "in_use": [self.svms.gamma, self.augmented],
-            "members": [(label, len(keys)) for label, keys in members.items()],
-            "pairs": [(*names, len(pair.keys), pair.intercept) for names, pair in solved.items()],
-            "costs": [pair.costs for pair in solved.values()],
+            "augmented": self.augmented,
         }
-        no_keys, no_coef = np.empty(0, np.int64), np.empty(0, np.float32)
         return {saved: getattr(self.basis, name) for name, saved in BASIS_STATE.items()} | {
             **(self.weighting.arrays() if self.weighting else {}),
+            **self.svms.arrays("svms_"),
+            **self.ground_svms.arrays("ground_"),
             "facts": np.array(json.dumps(facts).encode()),
-            "members": np.concatenate([no_keys, *members.values()]),
-            "keys": np.concatenate([no_keys, *(pair.keys for pair in solved.values())]),
-            "coef": np.concatenate([no_coef, *(pair.coef for pair in solved.values())]),
         }
 
     def _restore(self, arrays: Arrays) -> None:
@@ -172,27 +139,8 @@ class InmfEngine:
         for name, saved in BASIS_STATE.items():
             setattr(self.basis, name, arrays[saved])
         self.basis.n_samples_seen_, self.basis.n_features_in_ = facts["seen"], len(arrays["A_"].T)
-        self.max_rows, self.error = facts["quota"], facts["error"]
+        self.error, self.augmented = facts["error"], facts["augmented"]
         self.chooser.choice = Choice(tuple(facts["choice"][0]), facts["choice"][1])
         self.weighting = Weighting.from_arrays(arrays)
-        gamma, self.augmented = facts["in_use"]
-        members, solved, at = {}, {}, 0
-        for label, size in facts["members"]:
-            members[label] = arrays["members"][at : (at := at + size)]
-        at = 0
-        for (a, b, size, intercept), costs in zip(facts["pairs"], facts["costs"], strict=True):
-            part = slice(at, at := at + size)
-            keys, coef = arrays["keys"][part], arrays["coef"][part]
-            solved[a, b] = BinarySVM(keys, coef, intercept, tuple(costs))
-        self.svms = replace(self.svms, gamma=gamma, members=members, solved=solved)
-
-
-def _groups(rows: TrainingRows, max_rows: float) -> dict[str, NDArray[np.intp]]:
-    """Return each class's rows: all, or its newest chips and a random draw, up to `max_rows`."""
-    order = np.argsort(rows.y, kind="stable")
-    groups = np.split(order, np.cumsum(np.bincount(rows.y))[:-1])
-    for k, group in enumerate(groups):
-        if len(group) > max_rows:
-            newest = group[rows.original[group]][::-1][: int(max_rows / 8)]
-            groups[k] = np.union1d(group[rows.random_rank[group] < max_rows - len(newest)], newest)
-    return dict(zip(rows.classes, groups, strict=True))
+        self.svms.restore(arrays, "svms_")
+        self.ground_svms.restore(arrays, "ground_")
