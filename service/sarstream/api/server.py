@@ -15,7 +15,6 @@ from sarstream.api.protocol import DeclineUpgrades
 from sarstream.errors import BadInput
 from sarstream.learner.supervisor import supervise
 from sarstream.limits import MAX_WAIT_SECONDS
-from sarstream.operations.startup import prepare_store
 from sarstream.settings import ServiceSettings
 
 
@@ -23,14 +22,17 @@ def serve(settings: ServiceSettings) -> None:
     settings.check_exposure()
     _check_address(settings.host, settings.port)
     logs.configure()
+    start_learning = supervise(settings)
+    from sarstream.operations.startup import prepare_store  # It takes a second to import.
+
     preset = prepare_store(settings)
+    start_learning()
     settings.export()
     # uvicorn finishes the requests in flight, and then raises the signal again.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     with ExitStack() as stack:
         if settings.workers > 1:  # prometheus-client reads this when a worker imports it.
             os.environ["PROMETHEUS_MULTIPROC_DIR"] = stack.enter_context(TemporaryDirectory())
-        supervise(settings)
         host = f"[{settings.host}]" if ":" in settings.host else settings.host
         structlog.get_logger().info("starting", url=f"http://{host}:{settings.port}", preset=preset)
         uvicorn.run(

@@ -33,6 +33,7 @@ from sarstream.store.samples import SampleFilter, by_id
 from sarstream.store.tables import chunks
 
 STEP = 256  # Samples are read this many at a time.
+CACHED_STEP = 8192  # After a restart, those that were learned already are read this many at a time.
 _LEARNED: tuple[Role, ...] = ("train", "pool")
 _log = structlog.get_logger()
 
@@ -74,7 +75,8 @@ class Follower:
         """`model` classifies the new samples before they are learned."""
         with self._database.read() as connection:
             now = state.read(connection)
-            until = min(self.position + STEP, now.position)
+            cached = now.learned - self.position if now.fingerprint == self._key else 0
+            until = min(self.position + max(STEP, min(cached, CACHED_STEP)), now.position)
             end = history.last_end(connection, until)
             until = end if end > self.position else until
             for ids in chunks(self._apply_edits(connection), STEP):
@@ -128,27 +130,32 @@ class Follower:
         trainer, found = self.trainer, _Findings(_LEARNED)
         standings = samples.standings(connection, by_id(*ids))
         labels = {id: label for id, (label, role) in standings.items() if role in _LEARNED}
-        self.revision += sum(id in trainer.labels for id in ids)
+        held = [id for id in ids if id in trainer]
+        self.revision += sum(id in trainer.labels for id in held)
         # A sample that stays labelled, or stays in the pool, keeps its features.
-        stay = {id for id, label in labels.items() if (id in trainer.labels) == (label is not None)}
-        trainer.remove([id for id in ids if id not in stay or id in self._withheld])
-        relabelled = {id: label for id, label in labels.items() if label is not None}
+        stay = {id for id in labels.keys() & held if (id in trainer.labels) == bool(labels[id])}
+        trainer.remove([id for id in held if id not in stay or id in self._withheld])
+        relabelled = {id: label for id in stay if (label := labels[id]) is not None}
         trainer.relabel(list(relabelled), list(relabelled.values()))
 
         new = [id for id in labels if id not in trainer]
         cached = vectors.load(connection, self._key, trainer.dimension, new)
+        self._add(cached, labels)
         with closing(samples.with_files(connection, by_id(*set(new) - cached.keys()))) as files:
-            for id in new:  # One at a time, since a small class's chips get more augmentations.
-                if id not in cached and (chip := self._describe(next(files), found)):
-                    nearest = self.checks.nearest(found.vectors[id][0])
+            for sample in files:  # One at a time, since a small class gets more augmentations.
+                if chip := self._describe(sample, found):
+                    id, rows = sample["id"], found.vectors[sample["id"]]
+                    nearest = self.checks.nearest(rows[0])
                     for check in copies_of(connection, self._reader, chip.pixels, nearest):
                         found.pairs.add((id, check))
                         self._withheld.add(id)
-                rows = cached.get(id, found.vectors.get(id))
-                if rows is not None and id not in self._withheld:
-                    trainer.add([id], [rows], [labels[id]])
-                    self.revision += labels[id] is not None
+                    self._add({id: rows}, labels)
         return found
+
+    def _add(self, rows: Mapping[int, SampleVectors], labels: Mapping[int, str | None]) -> None:
+        ids = sorted(rows.keys() - self._withheld)
+        self.trainer.add(ids, [rows[id] for id in ids], [labels[id] for id in ids])
+        self.revision += sum(labels[id] is not None for id in ids)
 
     def _describe(self, sample: SampleFile, found: _Findings) -> Chip | None:
         """Compute a sample's features and, if it may be learned, those of its augmentations."""

@@ -1,101 +1,48 @@
-"""Keep a learner running in a child process, where its work cannot hold the server's GIL."""
+"""Keep a learner running in a child process, where its work cannot hold the server's GIL.
+
+This module does not import the learning code, so the child and the server load it side by side.
+"""
 
 import multiprocessing
-import os
 import signal
 import threading
 import time
-from contextlib import closing, suppress
+from collections.abc import Callable
+from functools import partial
+from multiprocessing.connection import Connection
 
-import structlog
-
-from sarstream import logs, processes
-from sarstream.errors import Conflict, NotFound, SarstreamError, Unavailable
-from sarstream.learner.loop import Learner, stored_preset
-from sarstream.runtime.warm_up import warm_up_training
+from sarstream import processes
+from sarstream.learner.failures import record_failure
 from sarstream.settings import ServiceSettings
-from sarstream.store import Database, open_database, state, versions
 
-_NICE = 5  # Answering requests comes first when there are too few cores.
-_STORE_RETRY_SECONDS, _LONGEST_PAUSE_SECONDS = 0.5, 30
-_log = structlog.get_logger()
+_RESTART_SECONDS = 0.5
 
 
-def supervise(settings: ServiceSettings) -> None:
-    """Start a learner, and start another whenever it dies. It ends when this process does."""
+def supervise(settings: ServiceSettings) -> Callable[[], None]:
+    """Start a learner, and start another whenever it dies. It ends when this process does.
+
+    It leaves the store alone until the function that this returns is called.
+    """
     context = multiprocessing.get_context("spawn")
+    prepared, tell = context.Pipe(duplex=False)
 
     def keep_alive() -> None:
         while threading.main_thread().is_alive():
-            child = context.Process(target=_learn, args=(settings,), daemon=True)
+            child = context.Process(target=_learn, args=(settings, prepared), daemon=True)
             child.start()
-            _log.info("learner started", pid=child.pid)
             child.join()
             if child.exitcode != -signal.SIGTERM:
-                _record_failure(settings, f"The learner ended with code {child.exitcode}.")
-            time.sleep(_STORE_RETRY_SECONDS)
+                record_failure(settings, f"The learner ended with code {child.exitcode}.")
+            time.sleep(_RESTART_SECONDS)
 
     threading.Thread(target=keep_alive, daemon=True).start()
+    return partial(tell.send, None)
 
 
-def _learn(settings: ServiceSettings) -> None:
+def _learn(settings: ServiceSettings, prepared: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Requests in flight may still need a version.
     processes.end_with_parent(signal.SIGKILL)
-    logs.configure()
-    last_error, is_warm = None, False
-    while True:
-        try:
-            with closing(open_database(settings.store, create=False)) as database:
-                last_error = None
-                if not is_warm:
-                    _warm_up(database)
-                    processes.use_one_core()
-                    os.nice(_NICE)
-                    is_warm = True
-                _learn_and_retry(settings, database)
-        except (Unavailable, NotFound) as error:
-            if last_error != (last_error := str(error)):
-                _log.warning("learner waits for the store", error=last_error)
-            time.sleep(_STORE_RETRY_SECONDS)
+    from sarstream.learner.process import learn
 
-
-def _warm_up(database: Database) -> None:
-    """Compile before waiting for the lock, so that a standby learner can take over quickly."""
-    with database.read() as connection:
-        now = state.read(connection)
-    with suppress(Conflict):  # The learner will report settings that do not fit.
-        warm_up_training(stored_preset(now))
-
-
-def _learn_and_retry(settings: ServiceSettings, database: Database) -> None:
-    """After a failure, release the lock so that another replica's learner can try."""
-    pause = 1.0
-    while True:
-        start = time.monotonic()
-        try:
-            with database.learner_lock() as locked:
-                _log.info("learning", pid=os.getpid())
-                while True:
-                    Learner(database, locked, settings.publish_seconds).run()
-        except Unavailable:
-            raise
-        except SarstreamError as error:
-            _record_failure(settings, str(error))
-        except Exception as error:
-            _record_failure(settings, f"{type(error).__name__}: {error}", unexpected=True)
-        if time.monotonic() - start > 10 * _LONGEST_PAUSE_SECONDS:
-            pause = 1
-        time.sleep(pause)
-        pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)
-
-
-def _record_failure(settings: ServiceSettings, error: str, *, unexpected: bool = False) -> None:
-    _log.error("learner failed", error=error, exc_info=unexpected)
-    with (
-        suppress(SarstreamError),
-        closing(open_database(settings.store, create=False)) as database,
-        database.write() as connection,
-    ):
-        state.record_failure(connection, error)
-        if unexpected:  # The checkpoint may be the cause, and the log can replace it.
-            versions.drop_checkpoint(connection)
+    prepared.poll(None)  # The message is never read, so every later learner finds it too.
+    learn(settings)

@@ -21,7 +21,8 @@ def load(
 ) -> dict[int, NDArray[np.float16]]:
     """Return the arrays that are cached for these samples."""
     rows = connection.execute(_valid(key, dimension).where(_v.sample.in_(ids)))
-    return {row.sample: np.frombuffer(row.data, _STORED).reshape(-1, dimension) for row in rows}
+    vector = np.dtype((_STORED, dimension))
+    return {id: np.frombuffer(data, vector) for id, data in rows}
 
 
 def load_all(
