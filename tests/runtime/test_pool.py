@@ -87,3 +87,12 @@ def test_a_tiny_pool_of_equal_chips_can_be_labelled_to_its_end(size):
         trainer.retrain()
     assert trainer.labels.keys() == set(ids)
     assert trainer.suggest() == []
+
+
+def test_a_basis_that_new_weights_start_learns_the_pool_too():
+    images, labels = chips(50)
+    trainer = Trainer(preset(rank=24, weights={"object": 1.0, "shape": 1.0}))
+    trainer.pool(images[8:])
+    trainer.learn(images[:8], labels[:8])
+    trainer.retrain()
+    assert trainer.engine.basis.n_samples_seen_ == len(images)

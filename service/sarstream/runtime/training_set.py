@@ -1,7 +1,7 @@
 """The samples that a trainer holds, and the table of training rows that is made from them."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -29,6 +29,7 @@ class TrainingRows:
     classes: tuple[str, ...]  # Sorted.
     vectors_by_id: Mapping[int, SampleVectors]
     signature: slice  # The columns by which near duplicates are recognised, if any.
+    pool: Set[int] = frozenset()  # The ids of the samples without a label.
     on_other_ground: bool = False  # If so, a chip's first changed ground stands in for the chip.
 
     def __len__(self) -> int:
@@ -92,6 +93,11 @@ class TrainingRows:
         places = (divmod(key, MAX_ROWS) for key in self.keys[index].tolist())
         samples = ((self.vectors_by_id[id], row + later) for id, row in places)
         return np.array([rows[min(row, len(rows) - 1)] for rows, row in samples], np.float32)
+
+    def unlabelled(self, count: int) -> list[SampleVectors]:
+        """Return the own vectors of up to `count` pool chips that have no row here."""
+        ids = np.setdiff1d(np.fromiter(self.pool, np.int64), self.ids)
+        return [self.vectors_by_id[id][:1] for id in ids[hashed(ids).argsort()[:count]].tolist()]
 
     def select(self, mask: NDArray[np.bool_]) -> "TrainingRows":
         """Return some of the rows. Every class must keep at least one."""
@@ -173,4 +179,4 @@ class TrainingSet:
         ids, y, sizes = ids[order], y[order], sizes[order]
         starts = np.cumsum(sizes) - sizes
         keys = np.repeat(ids * MAX_ROWS - starts, sizes) + np.arange(sizes.sum())
-        return TrainingRows(keys, np.repeat(y, sizes), classes, vectors, self._signature)
+        return TrainingRows(keys, np.repeat(y, sizes), classes, vectors, self._signature, self.pool)

@@ -79,7 +79,7 @@ class InmfEngine:
 
     def refresh(self, rows: TrainingRows) -> Embedding:
         chips = rows.balanced_chips(REFRESH_CHIPS)
-        vectors = self._rehearse(rows.vectors(chips))
+        vectors = self._rehearse(rows.vectors(chips), rows.unlabelled(REFRESH_CHIPS - len(chips)))
         span = self.basis.projection(orthonormal=True).astype(np.float32)
         energy = np.square(vectors).sum(dtype=np.float64)
         kept = np.square(vectors @ span).sum(dtype=np.float64)
@@ -93,9 +93,9 @@ class InmfEngine:
         )
         return replace(embedding, weighting=self.weighting)
 
-    def _rehearse(self, vectors: NDArray[Any]) -> NDArray[Any]:
-        """Learn these chips again, and return them weighted. New weights start a new basis."""
-        wanted = self.chooser.weighting(vectors)
+    def _rehearse(self, labelled: NDArray[Any], pooled: list[NDArray[Any]]) -> NDArray[Any]:
+        """Learn these chips again, and weigh the labelled ones. New weights start a new basis."""
+        wanted, vectors = self.chooser.weighting(labelled), np.vstack([labelled, *pooled])
         if wanted and self.weighting and not wanted.is_close(self.weighting, vectors[:256]):
             self.weighting, first = wanted, 2 * self.settings.rank
             self.basis.fit(wanted(vectors[:first]))
@@ -104,7 +104,7 @@ class InmfEngine:
         weighted = self._weigh(vectors)
         if self.settings.rehearsals:
             self.basis.rehearse(weighted, self.settings.rehearsals)
-        return weighted
+        return weighted[: len(labelled)]
 
     def _weigh(self, vectors: NDArray[Any]) -> NDArray[Any]:
         return self.weighting(vectors) if self.weighting else vectors
