@@ -56,6 +56,7 @@ def write_user_files(folder):
     contents["tank.jpg"] = files.pillow(files.eight_bit(files.amplitude(seed=30)), "JPEG")
     contents["labels.csv"] = b"file,label\na.png,T72\n"
     files.tree(folder, contents)
+    (folder / "sentinel1").mkdir()
     splits = "train", "standard", "eoc1-train", "eoc1"
     write_cds(folder / "MSTAR", 2, views={view for name in splits for view in mstar.SPLITS[name]})
     for parent in ("data", "mstar"):

@@ -35,9 +35,8 @@ def test_each_key_may_do_only_its_part_on_every_route(locked):
             elif method == "get" or path.endswith(("/classify", "/infer")):
                 expected = {"read", "write"}
             else:
-                expected = (
-                    {"ingest", "write"} if (method, path) == ("post", "/samples") else {"write"}
-                )
+                adds = method == "post" and path in ("/samples", "/pool")
+                expected = {"ingest", "write"} if adds else {"write"}
             assert allowed(locked, method, path) == expected, (method, path)
 
 

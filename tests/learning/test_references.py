@@ -33,7 +33,7 @@ def test_the_radius_takes_in_new_chips_however_often_the_old_were_repeated(repea
     ids, sure = np.arange(len(y)), np.ones((100, 2), np.float32)
     references = References(lift(points), ids, y)
     radius = fit_radius(
-        references, points[:100], ids[:100], y[:100], sure, doubt=0.5, known_share=0.97
+        references, points[:100], ids[:100], y[:100], sure, np.ones(2), doubt=0.5, known_share=0.97
     )
 
     def unknown(centre):

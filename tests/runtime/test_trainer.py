@@ -218,7 +218,8 @@ def test_the_first_stated_spacing_holds_until_its_samples_are_removed():
 def test_chips_have_fewer_augmentations_as_their_class_grows():
     images, labels = chips()
     trainer = trained({"rows_per_class": 40})
-    rows = [len(views) for views in trainer.describe(images[:2], [labels[0], "rare"])]
+    described = trainer.describe(images[:2], [labels[0], "rare"])
+    rows = [np.sum(vectors[:, trainer.features.ground_column] == 0) for vectors in described]
     assert rows[0] == 1 < rows[1]
 
 

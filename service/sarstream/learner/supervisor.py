@@ -31,7 +31,7 @@ def supervise(settings: ServiceSettings) -> Callable[[], None]:
             child = context.Process(target=_learn, args=(settings, prepared), daemon=True)
             child.start()
             child.join()
-            if child.exitcode != -signal.SIGTERM:
+            if child.exitcode != -signal.SIGTERM and threading.main_thread().is_alive():
                 record_failure(settings, f"The learner ended with code {child.exitcode}.")
             time.sleep(_RESTART_SECONDS)
 

@@ -43,7 +43,7 @@ def test_a_list_without_folds_is_refused(text, tmp_path):
 
 
 def test_the_simulated_sets_need_no_data(tmp_path, monkeypatch):
-    monkeypatch.setattr(sensors, "SIMULATED_CHIPS", 8)
+    monkeypatch.setattr(sensors, "SIMULATED_CHIPS", 16)
     monkeypatch.setattr(sensors, "FOLDS", 2)
     found = run("simulated", tmp_path)
     for name in ("one-look", "four-looks", "aircraft"):
