@@ -162,6 +162,8 @@ class Learner:
             figures = self._figures(latest.model, accuracy.running_accuracy(connection))
         data = latest.model.to_bytes() if is_new else None
         with self._database.writing(self._locked) as connection:
+            if state.read(connection).rebuilt != now.rebuilt:  # Perhaps every sample was erased.
+                return False
             later = changes.since(connection, follower.edits_until)
             if data:
                 versions.add(connection, data, follower.position, figures)

@@ -49,7 +49,7 @@ def forget_if_all_erased(connection: Connection) -> None:
     """Once no sample is stored or in the trash, remove all that was learned, but a pinned version.
 
     The learner empties the trash when it starts and each minute. That also removes a version that
-    it was publishing during the erase, and one that has been unpinned since.
+    has been unpinned since.
     """
     ever, stored, deleted = exists().where(t.changes.c.sample > 0), t.samples, t.trash
     if not connection.scalar(select(ever & ~select(stored).exists() & ~select(deleted).exists())):
