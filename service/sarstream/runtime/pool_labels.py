@@ -25,6 +25,7 @@ RELIABLE = 0.95  # Spreading that gets this share of the given labels right is a
 # A label is inferred if its margin is that of a typical held-out label. But it needs at least the
 # first share of the margin at a given label, and never more than the second.
 LEAST_MARGIN, ENOUGH_MARGIN = 0.1, 0.45
+LEAD = 5  # Among a chip's ten neighbours.
 BESIDE = 3  # Nearest neighbours.
 DOUBT_MARGIN = 0.3  # The classifier's doubt falls by e for each step of this size in its margin.
 
@@ -62,6 +63,11 @@ class PoolLabels:
         )
         best = scores.argmax(axis=1)
         sure = margins(scores) > np.median(margins(held_out)).clip(least, enough)
+        # A chip beside a chain has no link to it, but most of its neighbours are there.
+        around = self._graph.neighbours_of(loose := np.flatnonzero(~sure))
+        votes = np.zeros((len(loose), len(self._classes)))
+        np.add.at(votes, (np.arange(len(loose))[:, None], best[around]), sure[around])
+        best[loose], sure[loose] = votes.argmax(axis=1), margins(votes) >= LEAD
         # No inferred label stands right beside a given one that differs.
         beside = self._graph.neighbours_of(self._given)[:, :BESIDE]
         sure[beside[best[beside] != self._y[:, None]]] = False
