@@ -13,6 +13,7 @@ from benchmarks.harness import ratio, show
 from benchmarks.load import mstar, side_by_side, singles
 from benchmarks.service import TRAIN, shuffled
 from sarstream.evaluation.simulator import simulate
+from tests.serving import serve
 
 SIZES = (TRAIN, 27_000, 100_000)
 
@@ -37,7 +38,7 @@ def describe(server, chips):
 
 
 def many_samples(small, requests):
-    chips, times = load.jpegs(SIZES[-1] + 10), {}
+    chips, times = load.jpegs(SIZES[-1] + 30), {}
     with tempfile.TemporaryDirectory() as folder:
         with load.service(folder=folder) as server:
             for size in SIZES:
@@ -51,11 +52,21 @@ def many_samples(small, requests):
                     grown = times[size] / times[TRAIN]
                     ratio("  time to a model / that at 2,747", grown, at_most=round(size / TRAIN))
             against(small, server, requests, requests)
-        start = time.perf_counter()
-        with load.service(folder=folder) as server:
-            show("  restart to ready", time.perf_counter() - start, "s")
-            load.label_seconds(server, islice(chips, 1))
-            show("  restart to a new label in use", time.perf_counter() - start, "s")
+        restart_and_failover(chips, folder)
+
+
+def restart_and_failover(chips, folder, *options):
+    """These servers may use both cores, as a user's would."""
+    first, second = islice(chips, 2)
+    start = time.perf_counter()
+    with serve(folder, *options) as server:
+        show("  restart to ready", time.perf_counter() - start, "s")
+        server.learn([first])
+        show("  restart to a new label in use", time.perf_counter() - start, "s")
+        with serve(folder, *options) as standby:
+            time.sleep(5)
+            server.kill()
+            show("  failover to a new label in use", load.label_seconds(standby, [second])[0], "s")
 
 
 def simulated(per_class, seed):
