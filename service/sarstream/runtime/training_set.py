@@ -18,6 +18,7 @@ SampleVectors = NDArray[np.float16]
 MAX_ROWS = 256  # For one sample.
 FEW_CHIPS = 30  # A class with fewer chips than this cannot be relied on.
 MAX_COMPARED = 7500  # Duplicates are sought for this many chips, and only they are held out.
+_AS_FLOAT32 = np.arange(2**16, dtype=np.uint16).view(np.float16).astype(np.float32)  # Beats a cast.
 
 
 @dataclass(frozen=True)
@@ -92,7 +93,8 @@ class TrainingRows:
         """
         places = (divmod(key, MAX_ROWS) for key in self.keys[index].tolist())
         samples = ((self.vectors_by_id[id], row + later) for id, row in places)
-        return np.array([rows[min(row, len(rows) - 1)] for rows, row in samples], np.float32)
+        found = np.array([rows[min(row, len(rows) - 1)] for rows, row in samples], np.float16)
+        return _AS_FLOAT32.take(found.view(np.uint16), mode="wrap")
 
     def unlabelled(self, count: int) -> list[SampleVectors]:
         """Return the own vectors of up to `count` pool chips that have no row here."""

@@ -55,7 +55,7 @@ class SampleFilter:
             _s.id.in_(tags.samples_with(*tag)) for tag in tags.of(self.name, self.meta).items()
         ]
         if self.ids is not None:
-            terms.append(_s.id.in_(self.ids))
+            terms.append(t.among(_s.id, self.ids))
         if self.role is not None:
             terms.append(_s.role == self.role)
         if self.label is not None:

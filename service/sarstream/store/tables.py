@@ -1,6 +1,6 @@
 """The schema. A change here needs a migration, and a new `REVISION`."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any, TypeVar
 
@@ -9,6 +9,7 @@ from sqlalchemy import (
     BigInteger,
     Boolean,
     Column,
+    ColumnElement,
     Double,
     Integer,
     LargeBinary,
@@ -30,6 +31,13 @@ def chunks(values: Iterable[T], size: int = 5000) -> Iterator[list[T]]:
     rest = iter(values)
     while chunk := list(islice(rest, size)):
         yield chunk
+
+
+def among(column: ColumnElement[int], ids: Sequence[int]) -> ColumnElement[bool]:
+    """Return the condition IN (ids). A run of consecutive ids needs only two parameters."""
+    if ids and list(ids) == list(range(ids[0], ids[0] + len(ids))):
+        return column.between(ids[0], ids[-1])
+    return column.in_(ids)
 
 
 def _key(name: str) -> Column[int]:

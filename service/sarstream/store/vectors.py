@@ -20,7 +20,7 @@ def load(
     connection: Connection, key: str, dimension: int, ids: Sequence[int]
 ) -> dict[int, NDArray[np.float16]]:
     """Return the arrays that are cached for these samples."""
-    rows = connection.execute(_valid(key, dimension).where(_v.sample.in_(ids)))
+    rows = connection.execute(_valid(key, dimension).where(t.among(_v.sample, ids)))
     vector = np.dtype((_STORED, dimension))
     return {id: np.frombuffer(data, vector) for id, data in rows}
 
