@@ -6,7 +6,17 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from sqlalchemy import URL, Connection, TextClause, create_engine, func, make_url, select, text
+from sqlalchemy import (
+    URL,
+    Connection,
+    TextClause,
+    create_engine,
+    event,
+    func,
+    make_url,
+    select,
+    text,
+)
 
 from sarstream.errors import BadInput, SarstreamError, Unavailable
 from sarstream.store.database import Database, disk_full
@@ -55,6 +65,12 @@ _WRITER_LOCK = _lock("pg_advisory_xact_lock", 0x5A25_0001)
 _LEARNER_LOCK = _lock("pg_try_advisory_lock", 0x5A25_0002)
 
 
+def _choose_format(_: Any, cursor: Any, sql: str, values: Any, context: Any, many: bool) -> None:
+    """Honour the execution option `binary`. As text, bytes are twice as long and slow to decode."""
+    if context and context.execution_options.get("binary"):
+        cursor.format = 1
+
+
 class Postgres(Database):
     def __init__(self, url: str) -> None:
         try:
@@ -66,6 +82,7 @@ class Postgres(Database):
         self.engine = create_engine(
             given, connect_args=arguments, pool_pre_ping=True, pool_timeout=10, hide_parameters=True
         )
+        event.listen(self.engine, "before_cursor_execute", _choose_format)
 
     @contextmanager
     def learner_lock(self) -> Iterator[Connection]:

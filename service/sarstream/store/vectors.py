@@ -53,4 +53,5 @@ def save(
 
 def _valid(key: str, dimension: int) -> Select[int, bytes]:
     has_right_size = func.length(_v.data) == _v.views * (dimension * _STORED.itemsize)
-    return select(_v.sample, _v.data).where(_v.fingerprint == key, has_right_size)
+    query = select(_v.sample, _v.data).where(_v.fingerprint == key, has_right_size)
+    return query.execution_options(binary=True)
