@@ -216,3 +216,16 @@ def test_what_cannot_be_scored_is_refused_with_the_cause(evaluate, train, test):
     assert "metadata 'pass'" in refusal(test, "--train", train, "--by", "pass")
     assert "--label" in refusal((test / "tank").rename(test / "unsorted"), "--train", train)
     assert "no preset 'sonar'" in refusal(test, "--train", train, "--preset", "sonar")
+
+
+def test_both_sets_can_be_cut_from_scenes(evaluate, tmp_path):
+    for seed, name in enumerate(["train", "test"]):
+        chips, labels = simulate(8, classes=2, seed=seed)
+        rows = [f"a.npy,{y},{96 * k + 28},28,{96 * k + 68},68" for k, y in enumerate(labels)]
+        table = "\n".join(["file,label,xmin,ymin,xmax,ymax", *rows]).encode()
+        files.tree(tmp_path / name, {"a.npy": files.npy(np.hstack(chips)), "boxes.csv": table})
+    test, train = tmp_path / "test", tmp_path / "train"
+    boxes = "--boxes", test / "boxes.csv", "--train-boxes", train / "boxes.csv"
+    result, found = evaluate(test, "--train", train, *boxes)
+    assert (result.exit_code, found["chips"]) == (0, 16), result.output
+    assert found["accuracy"] > 75
