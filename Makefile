@@ -13,8 +13,10 @@ install: .venv/installed
 demo: .venv/installed
 	$(BIN)/sarstream demo
 
+# The tests start hundreds of processes, so their modules are compiled once.
 test: .venv/installed-dev
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(BIN)/python -m compileall -q service
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 # The quick tests, with every direct dependency at the lowest version that pyproject.toml allows.
 test-lowest:

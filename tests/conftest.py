@@ -19,7 +19,8 @@ def data():
 def postgres():
     from tests.postgres import cluster
 
-    with cluster() as running:
+    # After a crash, it would sync every file of every test's database, which can take minutes.
+    with cluster(fsync=False) as running:
         yield running
 
 

@@ -16,7 +16,8 @@ from tests.serving import free_port
 
 
 class Cluster:
-    def __init__(self, programs, folder, primary=None):
+    def __init__(self, programs, folder, primary, fsync):
+        self._fsync = fsync
         self._programs, self._data, self._port = programs, folder / "data", free_port()
         self.address = f"127.0.0.1:{self._port}"
         self._names = (f"test{n}" for n in itertools.count())
@@ -35,7 +36,7 @@ class Cluster:
         subprocess.run(command, check=True, cwd="/", stdout=subprocess.DEVNULL)
 
     def start(self):
-        options = f"-p {self._port} -h 127.0.0.1 -k ''"
+        options = f"-p {self._port} -h 127.0.0.1 -k '' -c fsync={self._fsync}"
         self._run("pg_ctl", "start", "--options", options, "--log", self._data / "log")
 
     def crash(self):
@@ -62,12 +63,12 @@ def execute(url, *statements):
 
 
 @contextmanager
-def cluster(primary=None):
+def cluster(primary=None, *, fsync=True):
     """With `primary`, it is a standby of that one."""
     debian = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
     initdb = need(debian[-1] if debian else shutil.which("initdb"), "PostgreSQL is not installed")
     with tempfile.TemporaryDirectory() as folder:
-        running = Cluster(Path(initdb).parent, Path(folder), primary)
+        running = Cluster(Path(initdb).parent, Path(folder), primary, fsync)
         running.start()
         try:
             yield running

@@ -1,12 +1,14 @@
 """What users stored with each release opens, whole, in this one."""
 
 import hashlib
+from contextlib import ExitStack, closing
 
 import pytest
 
 from sarstream.evaluation.simulator import simulate
 from sarstream.formats import to_npy
 from sarstream.runtime.model import Model
+from sarstream.store import connect_to
 from tests import files
 from tests.serving import serve
 from tests.upgrades.recordings import RELEASES, assert_same_answers, queries, recorded, restore
@@ -30,9 +32,15 @@ def test_a_downloaded_model_gives_the_same_answers(release, preset):
 @pytest.mark.parametrize("kind", ["sqlite", "postgres"])
 def test_a_store_opens_whole_and_goes_on_learning(release, kind, tmp_path, request):
     expected = recorded(release, "stores")[kind]
-    with serve(tmp_path, *restore(release, kind, tmp_path, request)) as server:
-        check_samples(server, expected)
-        check_versions(server, expected, queries(release))
+    options = restore(release, kind, tmp_path, request)
+    with (
+        closing(connect_to(options[-1] if options else tmp_path)) as database,
+        ExitStack() as stack,
+    ):
+        with database.learner_lock():  # Or the learner may publish under today's preset meanwhile.
+            server = stack.enter_context(serve(tmp_path, *options))
+            check_samples(server, expected)
+            check_versions(server, expected, queries(release))
         check_learning(server, expected, queries(release))
         check_history(server, expected)
 
