@@ -29,7 +29,7 @@ from sarstream.runtime.points import PointCache, empty_scenes
 from sarstream.runtime.pool import Pool, Suggestion
 from sarstream.runtime.pool_graph import MAX_POOLED, POOL_ROWS
 from sarstream.runtime.presets import DEFAULT_PRESET, Preset, load_preset
-from sarstream.runtime.training_set import FEW_CHIPS, SampleVectors, TrainingRows, TrainingSet
+from sarstream.runtime.training_set import FEW_CHIPS, SampleVectors, TrainingSet
 
 BASIS_BATCH = 1024  # The basis is updated at each retrain, or when this many new chips are waiting.
 # Towards a refresh, a deleted or relabelled sample counts as this many new ones. New samples are
@@ -203,7 +203,7 @@ class Trainer:
         """Return an array (rows, d) for each chip, to pass to `add`.
 
         The first row is the chip's feature vector. While its class is small, more rows follow for
-        its augmentations.
+        its augmentations, and for the chip on other ground.
         """
         uploads = to_uploads(chips, scale, bands=self.preset.input.bands, band=band)
         return [vectors for vectors, *_ in self._describe(uploads, _one_each(labels, len(uploads)))]
@@ -334,7 +334,7 @@ class Trainer:
             spacing=self._spacing,
             sent_scale=self._sent_scale,
             choices=self._choices,
-            other_ground=self._fit_other_ground(rows),
+            other_ground=self._fit_other_ground(),
         )
         return model
 
@@ -409,15 +409,18 @@ class Trainer:
                 size = held[label] + coming[label]
                 rows = self._samples.rows_per_chip(size, classes)
                 on_other_ground = _is_drawn(vectors, GROUND_CHIPS / max(classes, 10) / size)
-            parts = [vectors, self.features.augment(chip.pixels, rows - 1, vectors)]
+            parts = [vectors]
+            if rows > 1:
+                parts.append(self.features.augment(chip.pixels, rows - 1, vectors))
             if on_other_ground and self.features.ground_column is not None:
                 parts.append(self.features.on_other_ground(chip.pixels, vectors))
             vectors = np.vstack(parts)
             yield vectors.astype(np.float16), chip.spacing, chip.scale
 
-    def _fit_other_ground(self, rows: TrainingRows) -> OtherGround | None:
+    def _fit_other_ground(self) -> OtherGround | None:
         """It is of no use while all classes are small, or if the object has no weight."""
-        if rows.counts.max() < FEW_CHIPS or "object" not in self._choices.get("weights", ()):
+        largest = max(self._samples.counts.values())
+        if largest < FEW_CHIPS or "object" not in self._choices.get("weights", ()):
             return None
         if not (changed := self._samples.rows_on_other_ground(GROUND_CHIPS)):
             return None
