@@ -47,7 +47,7 @@ def fit_rank40(vectors, labels):
 def as_svc(model):
     """Return libsvm's SVC, fitted on the model's own support vectors."""
     settings, references = model.preset.engine, model.references
-    points = references.lifted[:-2, : model.support].T / -2
+    points = references.points[: model.support]
     labels = np.array(model.classes)[references.y[: model.support]]
     return SVC(C=settings["C"], gamma=model.scorer.gamma).fit(points, labels)
 

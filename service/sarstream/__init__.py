@@ -7,6 +7,8 @@ process. Each name is imported when it is first used, so `import sarstream` is f
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from sarstream.lazy import load_name
+
 if TYPE_CHECKING:
     from sarstream.client import Client
     from sarstream.errors import SarstreamError
@@ -33,9 +35,7 @@ if not TYPE_CHECKING:  # A type checker would take `__getattr__` to mean that an
     def __getattr__(name: str) -> object:
         if name == "__version__":
             return import_module("importlib.metadata").version(__name__)
-        if name in _MODULES:
-            return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return load_name(__name__, _MODULES, name)
 
 
 def __dir__() -> list[str]:

@@ -3,16 +3,19 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sarstream.learning.distances import lift
 from sarstream.learning.novelty import fit_radius
 from sarstream.learning.references import References
+
+
+def exact(points, ids, y):
+    return References.of(np.pad(points, [(0, 0), (0, 1)]), ids, y, np.int16)
 
 
 @given(st.integers(0, 2**32), st.integers(1, 5))
 def test_neighbours_are_other_samples_each_at_its_nearest_row(seed, count):
     rng = np.random.default_rng(seed)
     points, ids = rng.normal(size=(40, 3)), rng.integers(12, size=40)
-    references = References(lift(points), ids, ids % 3)
+    references = exact(points, ids, ids % 3)
     apart = np.linalg.norm(points - points[0], axis=1)
     by_sample = sorted((apart[ids == sample].min(), sample) for sample in set(ids))
 
@@ -31,7 +34,7 @@ def test_the_radius_takes_in_new_chips_however_often_the_old_were_repeated(repea
     points = np.tile(0.1 * rng.normal(size=(100, 8)), (repeats, 1)) + centres[y]
     points += 0.002 * rng.normal(size=points.shape)
     ids, sure = np.arange(len(y)), np.ones((100, 2), np.float32)
-    references = References(lift(points), ids, y)
+    references = exact(points, ids, y)
     radius = fit_radius(
         references, points[:100], ids[:100], y[:100], sure, np.ones(2), doubt=0.5, known_share=0.97
     )

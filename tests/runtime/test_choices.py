@@ -65,21 +65,10 @@ def test_only_calibrated_chips_are_told_apart_by_their_level():
     assert answers(plain, images[40:]).tolist() == answers(plain, 7 * images[40:]).tolist()
 
 
-def test_a_choice_can_be_made_in_steps_after_the_model_is_out():
-    trainer = taught(*ground_cover(30))
-    assert trainer.retrain(choose=False).choices == {"weights": {"object": 1.0}, "gamma": 2.0}
-    assert not trainer.has_new_choice
-    assert len(list(iter(trainer.choose_step, False))) > 10
-    assert trainer.has_new_choice
-    assert trainer.retrain(choose=False).choices == taught(*ground_cover(30)).retrain().choices
-    assert not trainer.has_new_choice
-
-
-@pytest.mark.parametrize("finished", [True, False])
-def test_a_choice_survives_a_restart_even_if_it_was_under_way(finished):
+def test_a_choice_survives_a_restart():
     images, labels = ground_cover(30)
     first = taught(images, labels)
-    first.retrain(choose=finished)
+    first.retrain()
     second = Trainer(first.preset, first.checkpoint())
     vectors = second.describe(images, labels, scale="amplitude")
     second.add(range(1, len(labels) + 1), vectors, labels)

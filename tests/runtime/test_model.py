@@ -8,12 +8,13 @@ from hypothesis import strategies as st
 
 from sarstream import read_chip
 from sarstream.errors import BadInput, UnreadableModel
-from sarstream.learning.distances import squared_distances
 from sarstream.runtime.model import Model
 from sarstream.runtime.trainer import Trainer
 from tests import files
+from tests.answers import nearly
 from tests.runtime.misfits import MISFITS, altered
 from tests.runtime.small import chips, preset, trained
+from tests.test_public import modules_after
 from tests.upgrades.recordings import RELEASES
 
 
@@ -39,17 +40,17 @@ def test_a_prediction_is_plain_json_whose_label_has_the_top_score(model, vectors
     assert model.classify([]) == []
 
 
-def test_an_answer_depends_on_neither_the_batch_nor_the_thread(model, vectors):
+def test_an_answer_depends_on_the_batch_and_the_thread_only_by_rounding(model, vectors):
     with ThreadPoolExecutor(4) as threads:
         alone = list(threads.map(lambda vector: model.predictions(vector[None])[0], vectors))
-    assert alone == model.predictions(vectors)
+    assert alone == nearly(model.predictions(vectors))
+    assert alone[:3] == nearly(model.predictions(vectors[:3]))
 
 
-def test_the_packed_products_give_the_decision_values_of_float32(model, vectors):
-    points = model.embedding.weigh(vectors) @ model.embedding.matrix - model.embedding.offset
-    exact = squared_distances(points, model.references.lifted)[:, : model.support]
-    packed = model.references.distances(model.embedding(vectors))[:, : model.support]
-    assert model.scorer.decisions(packed) == pytest.approx(model.scorer.decisions(exact), abs=2e-3)
+def test_a_model_answers_without_scikit_learn(model, tmp_path):
+    (tmp_path / "model.npz").write_bytes(model.to_bytes())
+    code = f"import sarstream.api.app; sarstream.Model.load('{tmp_path}/model.npz')"
+    assert "sklearn" not in modules_after(code)
 
 
 def test_confidence_matches_accuracy(model, vectors):
@@ -149,7 +150,7 @@ def test_paths_bytes_arrays_and_chips_get_the_same_answer(model, tmp_path):
     path = files.tree(tmp_path, {"chip.png": files.png(image)}) / "chip.png"
     forms = [path, str(path), path.read_bytes(), image, image.tolist(), read_chip(path)]
     forms += [files.grey_as(image, 3), files.with_phase(image)]
-    assert model.classify(forms) == model.classify([image]) * len(forms)
+    assert model.classify(forms) == nearly(model.classify([image]) * len(forms))
     stack = np.stack(chips()[0][:3])
     assert model.classify(stack) == model.classify([files.npy(stack)]) == model.classify([*stack])
     assert (

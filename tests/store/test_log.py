@@ -153,10 +153,10 @@ def test_samples_are_matched_by_label_source_and_time(database):
 def test_vectors_are_kept_by_fingerprint_and_leave_with_their_sample(database):
     add(database, sample(1), sample(2))
     remove(database, SampleFilter(ids=[2]))
-    views = np.arange(6, dtype=np.float16).reshape(2, 3)
-    write(database, vectors.save, "f", {1: views, 2: views}, "train")
+    vector = np.arange(3, dtype=np.float16)[None]
+    write(database, vectors.save, "f", {1: vector, 2: vector}, "train")
     [(id, kept)] = read(database, vectors.load, "f", 3, [1, 2]).items()
-    assert (id, kept.tolist()) == (1, views.tolist())
+    assert (id, kept.tolist()) == (1, vector.tolist())
     assert read(database, vectors.load, "other", 3, [1]) == {}
     assert read(database, vectors.load, "f", 2, [1]) == {}
     remove(database, SampleFilter(ids=[1]))

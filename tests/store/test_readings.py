@@ -75,7 +75,6 @@ def test_a_store_that_needed_no_guess_is_given_no_scale(upgrade):
     assert store.state["overrides"] == {}
     assert store.state["sent_scale"] is None
     assert {sample["scale"] for sample in store.samples} == {None}
-    assert store.cached == [1, 2, 3, 4]
 
 
 def test_a_store_of_guessed_intensity_goes_on_taking_it(upgrade):

@@ -39,8 +39,9 @@ def create_app() -> ASGIApp:
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[dict[str, Operations]]:
         operations = Operations(settings)
-        with suppress(Conflict):  # The service starts even if this release lacks the preset.
-            warm_up_features(operations.watcher.preset)
+        if operations.watcher.current is None:
+            with suppress(Conflict):  # The service starts even if this release lacks the preset.
+                warm_up_features(operations.watcher.preset)
         processes.use_one_core()
         processes.unmap_large_blocks()
         gc.freeze()  # Otherwise a full collection would visit every module during a request.

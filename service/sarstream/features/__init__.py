@@ -1,7 +1,6 @@
 """Turn a chip into a vector. Each feature set is a scikit-learn transformer that needs no `fit`.
 
-Besides `transform`, each has two methods. `augment(image, count)` returns the vectors of altered
-versions of one image, to train on. `picture(vector)` draws a vector, a reconstruction or an atom.
+Besides `transform`, each has the methods of `base.StatelessTransformer`.
 """
 
 from sarstream.features.covariance import CovarianceDescriptor

@@ -113,12 +113,6 @@ class CovarianceDescriptor(StatelessTransformer):
             vector[:] = self._describe(np.asarray(image))
         return vectors
 
-    def augment(
-        self, image: NDArray[Any], count: int | None = None, vector: Vectors | None = None
-    ) -> Vectors:
-        """Return no augmentations: a shift or a rotation barely changes a descriptor."""
-        return self.transform([])
-
     def picture(self, vector: Vectors) -> Vectors:
         """Show which features rise together: each block's positive entries off its diagonal."""
         matrices = []

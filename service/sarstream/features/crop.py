@@ -48,11 +48,5 @@ class CentreCrop(StatelessTransformer):
             vector[:] = pixels / (np.linalg.norm(pixels) or 1.0)
         return vectors
 
-    def augment(
-        self, image: NDArray[Any], count: int | None = None, vector: Vectors | None = None
-    ) -> Vectors:
-        """Return no augmentations: the paper trains on each chip once."""
-        return self.transform([])
-
     def picture(self, vector: Vectors) -> Vectors:
         return vector.reshape(self.size, self.size)

@@ -15,10 +15,11 @@ from sarstream.features import sar_object, sar_shape, sar_signature, sar_texture
 from sarstream.features.base import Description, Images, StatelessTransformer, Vectors
 from sarstream.features.sar_levels import (
     LEVELS,
-    change_ground,
+    add_noise,
     ground_level,
     log_levels,
     object_mask,
+    scale_ground,
 )
 from sarstream.features.sar_object import GRID, MASK
 from sarstream.features.sar_sampling import Plane, warp
@@ -105,6 +106,10 @@ class SarFeatures(StatelessTransformer):
         return {name: part for name, part in self._parts.items() if name not in _AIDS}
 
     @property
+    def augmentations(self) -> int:
+        return len(self.views)
+
+    @property
     def signature(self) -> slice:
         return self._parts.get("signature", Description(slice(0, 0))).columns
 
@@ -120,13 +125,16 @@ class SarFeatures(StatelessTransformer):
     def transform(self, images: Images) -> Vectors:
         """Map n amplitude arrays, (H, W) or (H, W, bands), of any sizes to vectors (n, d)."""
         parts = self._parts
-        wanted = parts.keys() - self._skipped - {"ground"}
         vectors = np.zeros((len(images), [*parts.values()][-1].columns.stop), np.float32)
-        for vector, image in zip(vectors, images, strict=True):
-            bands = self._bands(image)
+        wanted = parts.keys() - self._skipped - {"ground"}
+        outputs = [(name, vectors[:, parts[name].columns]) for name in wanted]
+        # The object is found faster in 8-bit pixels, but the other descriptions need floats.
+        keeps_bytes = wanted == {"object"} and self.bands == 1
+        for index, image in enumerate(images):
+            bands = self._bands(image, keeps_bytes=keeps_bytes)
             combined = _combined(bands)
-            for name in wanted:
-                vector[parts[name].columns] = self._describe(name, bands, combined).ravel()
+            for name, output in outputs:
+                output[index] = self._describe(name, bands, combined)
         return vectors
 
     def augment(
@@ -151,9 +159,8 @@ class SarFeatures(StatelessTransformer):
         # A chip always gets the same three, whatever its gain.
         rng, mask = np.random.default_rng(crc32(combined.argmax(axis=1))), object_mask(combined)
         brighter, darker, noisier = self.ground ** rng.uniform(0.55, 1, 3)
-        changes = (brighter, False), (1 / darker, False), (noisier, True)
-        grounds = [change_ground(bands, mask, by, rng, noise=noise) for by, noise in changes]
-        vectors = self._with_objects(vector, grounds)
+        grounds = [scale_ground(bands, mask, factor, rng) for factor in (brighter, 1 / darker)]
+        vectors = self._with_objects(vector, [*grounds, add_noise(bands, noisier, rng)])
         vectors[:, self._parts["ground"].columns] = 1
         return vectors
 
@@ -179,7 +186,7 @@ class SarFeatures(StatelessTransformer):
         """Return a copy of `vector` for each chip, with that chip's object."""
         vectors = np.tile(vector, (len(chips), 1))
         for row, bands in zip(vectors[:, self._parts["object"].columns], chips, strict=True):
-            row[:] = self._describe("object", bands, _combined(bands)).ravel()
+            row[:] = self._describe("object", bands, _combined(bands))
         return vectors
 
     def _describe(self, name: str, bands: Plane, combined: Plane) -> NDArray[Any]:
@@ -187,19 +194,21 @@ class SarFeatures(StatelessTransformer):
             case "object":
                 planes = bands if len(bands) == 1 else np.vstack([combined[None], bands])
                 weights = float(self.contrast), float(self.edges), float(self.outline)
-                return np.asarray(sar_object.describe_object(planes, *weights)[-len(bands) :])
+                return np.asarray(sar_object.describe_object(planes, len(bands), *weights))
             case "shape":
                 return np.asarray(sar_shape.describe_shape(combined))
             case "texture":
-                return np.array([sar_texture.describe_texture(p, ground_level(p)) for p in bands])
+                return np.concatenate(
+                    [sar_texture.describe_texture(p, ground_level(p)) for p in bands]
+                )
             case "ratios":
-                return np.diff(log_levels(bands, combined), axis=0)
+                return np.diff(log_levels(bands, combined), axis=0).ravel()
             case "level":
                 return log_levels(bands, combined)[:, 0]
         return sar_signature.describe_speckle(combined, ground_level(combined))
 
-    def _bands(self, image: NDArray[Any]) -> Plane:
-        """Copy to (bands, H, W), as the one kind of array for which the functions are compiled."""
+    def _bands(self, image: NDArray[Any], *, keeps_bytes: bool = False) -> Plane:
+        """Copy to (bands, H, W), as a kind of array for which the functions are compiled."""
         image = np.asarray(image)
         planes = image.transpose(2, 0, 1) if image.ndim == 3 else image[None]
         if planes.ndim != 3 or len(planes) != self.bands:
@@ -207,7 +216,9 @@ class SarFeatures(StatelessTransformer):
             raise ValueError(
                 f"A chip has the shape {image.shape}. Give a list of {shape} amplitudes."
             )
-        return np.array(planes, np.float32, order="C")
+        return planes.astype(
+            np.uint8 if keeps_bytes and image.dtype.char == "B" else np.float32, "C"
+        )
 
 
 def _combined(bands: Plane) -> Plane:

@@ -2,7 +2,16 @@
 
 import numpy as np
 
-from sarstream.features.sar_sampling import Plane, compiled, inlined, kth_largest, length, resample
+from sarstream.features.sar_sampling import (
+    Plane,
+    above,
+    compiled,
+    inlined,
+    kth_largest,
+    length,
+    resample,
+    sample_rows,
+)
 from sarstream.features.sar_target import OUTLINE, block_means, clutter_level, cut_out, find_target
 
 WINDOW = 80  # The side, in pixels, of the window that is cut around the target.
@@ -22,12 +31,17 @@ def _centre_weights(count: int, step: float) -> Plane:
     return np.outer(weights, weights).astype(np.float32)
 
 
-MASK, CELL_MASK = _centre_weights(GRID, 2), _centre_weights(CELLS, 4.8)
+MASK = _centre_weights(GRID, 2)
+CELL_MASKS = np.tile(_centre_weights(CELLS, 4.8).ravel(), DIRECTIONS)
+BODY = np.arange(-27, 28, 2, dtype=np.float32)  # Where the body is sought, from the middle.
+BODY_Y, BODY_X = np.repeat(BODY, len(BODY)), np.tile(BODY, len(BODY))
 
 
 @compiled
-def describe_object(planes: Plane, contrast: float, edges: float, outline: float) -> Plane:
-    """Return (P, LENGTH) for planes (P, H, W). The first plane locates the object for all."""
+def describe_object(
+    planes: Plane, count: int, contrast: float, edges: float, outline: float
+) -> Plane:
+    """Join the vectors of the last `count` planes (P, H, W). The first locates the object."""
     vectors = np.empty((len(planes), LENGTH), np.float32)
     place, row, column = (0.0, 0.0, 0.0), 0.0, 0.0
     for k in range(len(planes)):
@@ -43,9 +57,10 @@ def describe_object(planes: Plane, contrast: float, edges: float, outline: float
         picture = resample(window, GRID, 2.0, row - 6, column, 1.2)
         put_picture(picture, contrast, vector[: GRID**2])
         put_edges(picture, edges, vector[GRID**2 : -(OUTLINE**2)])
-        for i, value in enumerate(coarse.ravel()):
-            vector[LENGTH - OUTLINE**2 + i] = outline * value
-    return vectors
+        cells = coarse.ravel()
+        for i in range(OUTLINE**2):
+            vector[LENGTH - OUTLINE**2 + i] = np.float32(outline) * cells[i]
+    return vectors[-count:].ravel()
 
 
 @inlined
@@ -55,10 +70,11 @@ def compress(window: Plane) -> np.float32:
     Clutter comes out at 0, and shadow below it.
     """
     pixels, area = window.ravel(), 0
-    for level in pixels:
-        area += int(level > STRONG)
+    for i in range(len(pixels)):
+        area += pixels[i] > np.float32(STRONG)
     # Clip fewer pixels of a small object, which would otherwise be clipped whole.
-    top = np.float32(max(kth_largest(window[12:-12], min(HIGHLIGHTS, 1 + area // 3)), STRONG))
+    strong = above(window[12:-12], STRONG)
+    top = np.float32(max(kth_largest(strong, min(HIGHLIGHTS, 1 + area // 3)), STRONG))
     for i in range(len(pixels)):
         pixels[i] = _tone(min(pixels[i], top))
     return top
@@ -74,15 +90,12 @@ def _tone(level: np.float32) -> np.float32:
 def centroid(tones: Plane, peak: float) -> tuple[float, float]:
     """Return the centre of the target's body. A very bright point gets no extra weight."""
     middle = (WINDOW - 1) / 2
-    smooth = resample(tones, 28, 2.0, middle, middle, 1.5)
-    mass, dy, dx = 1e-3, 0.0, 0.0
-    for i in range(28):
-        for j in range(28):
-            weight = min(max(smooth[i, j] / peak - 0.24, 0.0), 0.2)
-            mass += weight
-            dy += weight * (2 * i - 27)
-            dx += weight * (2 * j - 27)
-    return middle + dy / mass, middle + dx / mass
+    smooth = resample(tones, len(BODY), 2.0, middle, middle, 1.5).ravel()
+    mass, dy, dx, scale = np.float32(1e-3), np.float32(0), np.float32(0), np.float32(1 / peak)
+    for n in range(len(smooth)):
+        weight = min(max(smooth[n] * scale - np.float32(0.24), np.float32(0)), np.float32(0.2))
+        mass, dy, dx = mass + weight, dy + weight * BODY_Y[n], dx + weight * BODY_X[n]
+    return middle + float(dy / mass), middle + float(dx / mass)
 
 
 @inlined
@@ -90,32 +103,31 @@ def put_picture(picture: Plane, contrast: float, out: Plane) -> None:
     """Write the picture, faded towards its rim and partly scaled to unit length."""
     tones, weights = picture.ravel(), MASK.ravel()
     for i in range(len(out)):
-        out[i] = tones[i] * weights[i] / TYPICAL_LENGTH
-    scale = (length(out) + 0.02) ** (contrast - 1)
+        out[i] = tones[i] * weights[i] * np.float32(1 / TYPICAL_LENGTH)
+    scale = np.float32((length(out) + 0.02) ** (contrast - 1))
     for i in range(len(out)):
-        out[i] = max(out[i] * scale + GROUND * weights[i], 0.0)
+        out[i] = max(out[i] * scale + np.float32(GROUND) * weights[i], np.float32(0))
 
 
 @inlined
 def put_edges(picture: Plane, weight: float, out: Plane) -> None:
     """Write the strength of edges in each direction and cell. A small shift barely changes it."""
     inner = GRID - 2
-    edges = np.empty((DIRECTIONS, inner, inner), np.float32)
+    edges = np.zeros((inner, GRID * DIRECTIONS), np.float32)
+    tones, flat = picture.ravel(), edges.ravel()
     half, cos_45 = np.float32(0.5**0.5), np.float32(0.7)
-    for i in range(inner):
-        for j in range(inner):
-            dy = picture[i + 2, j + 1] - picture[i, j + 1]
-            dx = picture[i + 1, j + 2] - picture[i + 1, j]
-            # A gradient counts towards the directions within 45° of its own.
-            least = cos_45 * np.sqrt(dy * dy + dx * dx)
-            edges[0, i, j] = max(abs(dy), least) - least
-            edges[1, i, j] = max(abs(dy + dx) * half, least) - least
-            edges[2, i, j] = max(abs(dx), least) - least
-            edges[3, i, j] = max(abs(dy - dx) * half, least) - least
-    for k in range(DIRECTIONS):
-        cells = resample(edges[k], CELLS, 2.4, (inner - 1) / 2, (inner - 1) / 2, 1.3).ravel()
-        for i, fade in enumerate(CELL_MASK.ravel()):
-            out[k * CELLS**2 + i] = cells[i] * fade
-    scale = weight / (length(out) + 1e-3)
+    for n in range(inner * GRID - 2):  # One long loop. It spoils two columns, which are cut off.
+        dy, dx = tones[n + 2 * GRID + 1] - tones[n + 1], tones[n + GRID + 2] - tones[n + GRID]
+        # A gradient counts towards the directions within 45° of its own.
+        least = cos_45 * np.sqrt(dy * dy + dx * dx)
+        flat[DIRECTIONS * n] = max(abs(dy), least) - least
+        flat[DIRECTIONS * n + 1] = max(abs(dy + dx) * half, least) - least
+        flat[DIRECTIONS * n + 2] = max(abs(dx), least) - least
+        flat[DIRECTIONS * n + 3] = max(abs(dy - dx) * half, least) - least
+    columns = sample_rows(edges, CELLS, 2.4, (inner - 1) / 2, 1.3).reshape(GRID, -1)[:inner]
+    cells = sample_rows(columns, CELLS, 2.4, (inner - 1) / 2, 1.3).ravel()
+    for i in range(len(out)):
+        out[i] = cells[i] * CELL_MASKS[i]
+    scale = np.float32(weight / (length(out) + 1e-3))
     for i in range(len(out)):
         out[i] *= scale

@@ -15,6 +15,9 @@ Plane = NDArray[np.float32]
 _OPTIONS = {"error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz"}}
 compiled = njit(nogil=True, cache=True, **_OPTIONS)
 inlined = register_jitable(**_OPTIONS)
+TAPS = 8  # This many rows are blended in one pass.
+# Loops here are vectorised only if they compute in float32, and if no index can be negative. That
+# is the reason for the many conversions to np.float32 and np.uintp.
 
 
 @inlined
@@ -31,10 +34,21 @@ def kth_largest(values: Plane, k: int) -> float:
 
 
 @inlined
+def above(values: Plane, floor: float) -> Plane:
+    """Return the values that are above `floor`, in one row."""
+    flat, count = values.ravel(), np.uintp(0)
+    found = np.empty(len(flat) + 1, np.float32)
+    for i in range(len(flat)):
+        found[count] = flat[i]
+        count += np.uintp(flat[i] > np.float32(floor))
+    return found[:count]
+
+
+@inlined
 def length(values: Plane) -> float:
-    total = np.float32(0)
-    for value in values.ravel():
-        total += value * value
+    flat, total = values.ravel(), np.float32(0)
+    for i in range(len(flat)):
+        total += flat[i] * flat[i]
     return math.sqrt(total)
 
 
@@ -43,28 +57,35 @@ def resample(
     image: Plane, count: int, step: float, row: float, column: float, sigma: float
 ) -> Plane:
     """Return count × count smoothed samples, `step` apart, around a point between pixels."""
-    turned = _sample_rows(image, count, step, row, sigma)
-    samples: Plane = _sample_rows(turned, count, step, column, sigma)
+    turned = sample_rows(image, count, step, row, sigma)
+    samples: Plane = sample_rows(turned, count, step, column, sigma)
     return samples
 
 
 @inlined
-def _sample_rows(image: Plane, count: int, step: float, centre: float, sigma: float) -> Plane:
+def sample_rows(image: Plane, count: int, step: float, centre: float, sigma: float) -> Plane:
     """Blend the rows into `count` new ones, and return those as columns. Outside is zero."""
     height, width = image.shape
-    result, line = np.empty((width, count), np.float32), np.zeros(width, np.float32)
-    reach, inverse = 3 * sigma, 1 / (3 * sigma)
+    blended, weights = np.zeros((count, width), np.float32), np.empty(TAPS, np.float32)
+    reach, inverse = 3 * sigma, np.float32(1 / (3 * sigma))
     for i in range(count):
         at = centre + (i - (count - 1) / 2) * step
-        for row in range(max(int(at - reach + 1), 0), min(int(at + reach + 1), height)):
-            # The triweight kernel is close to a Gaussian, and far cheaper.
-            bell = max(1 - ((row - at) * inverse) ** 2, 0.0)
-            weight = np.float32(35 / 32 * inverse * bell**3)
+        for first in range(max(int(at - reach + 1), 0), min(int(at + reach + 1), height), TAPS):
+            for k in range(TAPS):
+                # The triweight kernel is close to a Gaussian, and far cheaper.
+                offset = (np.float32(first - at) + np.float32(k)) * inverse
+                bell = max(np.float32(first + k < height) - offset * offset, np.float32(0))
+                weights[k] = np.float32(35 / 32) * inverse * bell * bell * bell
             for j in range(width):
-                line[j] += weight * image[row, j]
-        for j in range(width):
-            result[j, i], line[j] = line[j], 0
-    return result
+                total = blended[i, j]
+                for k in range(TAPS):
+                    total += weights[k] * image[np.uintp(min(first + k, height - 1)), j]
+                blended[i, j] = total
+    turned = np.empty((width, count), np.float32)
+    for j in range(width):
+        for i in range(count):
+            turned[j, i] = blended[i, j]
+    return turned
 
 
 @inlined
@@ -93,13 +114,14 @@ def warp(image: Plane, angle: float, stretch: float, mirror: bool) -> Plane:
     cos, sin = math.cos(angle * math.pi / 180), math.sin(angle * math.pi / 180)
     rows = height + 2 * int(max(width - height, 0) * abs(sin) / 2)
     columns = width + 2 * int(max(height - width, 0) * abs(sin) / 2)
-    result = np.zeros((rows, columns), np.float32)
+    result, pixels = np.empty((rows, columns), np.float32), image.ravel()
     side = -1.0 if mirror else 1.0
     for i in range(rows):
         y = (i - (rows - 1) / 2) / stretch
         for j in range(columns):
             x = j - (columns - 1) / 2
             row, column = cos * y - sin * x + height / 2, side * (sin * y + cos * x) + width / 2
-            if 0 <= row < height and 0 <= column < width:
-                result[i, j] = image[int(row), int(column)]
+            inside = (row >= 0) & (row < height) & (column >= 0) & (column < width)
+            place = np.int32(row) * width + np.int32(column) if inside else 0
+            result[i, j] = pixels[np.uintp(place)] * np.float32(inside)
     return result

@@ -21,19 +21,28 @@ Place = tuple[float, float, float]  # An object's row, column and r.m.s. radius,
 def block_means(image: Plane) -> Plane:
     height, width = image.shape[0] // BLOCK, image.shape[1] // BLOCK
     means = np.zeros((max(height, 1), max(width, 1)), np.float32)
-    for i in range(height * BLOCK):
-        for j in range(width):
+    sums = np.empty((height, width * BLOCK), np.float32)
+    for i in range(height):
+        for j in range(width * BLOCK):
+            total = np.float32(0)
             for k in range(BLOCK):
-                means[i // BLOCK, j] += image[i, j * BLOCK + k] * np.float32(1 / BLOCK**2)
+                total += image[i * BLOCK + k, j]
+            sums[i, j] = total
+    flat, columns = means.ravel(), sums.ravel()
+    for n in range(height * width):
+        total = np.float32(0)
+        for k in range(BLOCK):
+            total += columns[n * BLOCK + k]
+        flat[n] = total * np.float32(1 / BLOCK**2)
     return means
 
 
 @inlined
 def clutter_level(blocks: Plane) -> float:
     """Return the median of the blocks that hold data."""
-    filled = 0
-    for mean in blocks.ravel():
-        filled += int(mean > 0)
+    means, filled = blocks.ravel(), 0
+    for n in range(len(means)):
+        filled += means[n] > np.float32(0)
     if not filled:
         return 1.0
     median: float = kth_largest(blocks, (filled + 1) // 2)
@@ -46,9 +55,9 @@ def clutter_level(blocks: Plane) -> float:
 def brightness(blocks: Plane, least: float) -> Plane:
     """Return how surely each block is object: 0 at `least`, and 1 at half as much again."""
     bright = np.empty(blocks.shape, np.float32)
-    for i in range(blocks.shape[0]):
-        for j in range(blocks.shape[1]):
-            bright[i, j] = min(max(blocks[i, j] / least - 1, 0.0), 0.5) * 2
+    means, flat, scale = blocks.ravel(), bright.ravel(), np.float32(2 / max(least, 1e-37))
+    for n in range(len(flat)):
+        flat[n] = min(max(means[n] * scale - np.float32(2), np.float32(0)), np.float32(1))
     return bright
 
 
@@ -60,14 +69,19 @@ def locate(bright: Plane) -> Place:
     ends of a long ship, but leaves out a separate object nearby.
     """
     height, width = bright.shape
-    lit = [(i, j) for i in range(height) for j in range(width) if bright[i, j] > 0]
+    flat, lit, count = bright.ravel(), np.empty(bright.size + 1, np.int32), np.uintp(0)
+    for n in range(len(flat)):
+        lit[count] = n
+        count += np.uintp(flat[n] > np.float32(0))
+    rows, columns = np.divmod(lit[:count], np.int32(width))
     row, column, radius = (height - 1) / 2, (width - 1) / 2, 0.0
     for _ in range(8):
         sigma = max(MIN_SIGMA / BLOCK, 1.5 * radius)
         mass, dy, dx, spread = 1e-6, 0.0, 0.0, 0.0
-        for i, j in lit:
+        for k in range(count):
+            i, j = rows[k], columns[k]
             squared = (i - row) ** 2 + (j - column) ** 2
-            weight = bright[i, j] * math.exp(-0.5 * squared / sigma**2)
+            weight = bright[i, j] * math.exp(np.float32(-0.5 / sigma**2 * squared))
             mass += weight
             dy += weight * (i - row)
             dx += weight * (j - column)
@@ -85,26 +99,19 @@ def cut(image: Plane, row: float, column: float, size: int, clutter: float) -> P
     """Return size × size pixels, divided by the clutter. Where there is no data, they are 1."""
     window = np.ones((size, size), np.float32)
     top, left = math.floor(row + 1 - size / 2), math.floor(column + 1 - size / 2)
-    level = np.float32(max(clutter, 1e-37))
+    scale = np.float32(1 / max(clutter, 1e-37))
     for i in range(max(top, 0), min(top + size, image.shape[0])):
-        start, stop = _data_span(image[i])
-        first, end = max(left, start), min(left + size, stop)
-        if first < end:
-            source, target = image[i, first:end], window[i - top, first - left :]
-            for j in range(len(source)):
-                target[j] = min(source[j] / level, np.float32(1e6))
+        # Zeros that run to a row's end mark no data. Zeros within it are dark pixels.
+        start, stop = 0, image.shape[1]
+        while start < stop and image[i, start] == 0:
+            start += 1
+        while start < stop and image[i, stop - 1] == 0:
+            stop -= 1
+        first = max(left, start)
+        for j in range(min(left + size, stop) - first):
+            level = image[i, np.uintp(first + j)] * scale
+            window[i - top, np.uintp(first - left + j)] = min(level, np.float32(1e6))
     return window
-
-
-@inlined
-def _data_span(line: Plane) -> tuple[int, int]:
-    """Zeros that run to a row's end mark no data. Zeros within it are dark pixels."""
-    start, stop = 0, len(line)
-    while start < stop and line[start] == 0:
-        start += 1
-    while start < stop and line[stop - 1] == 0:
-        stop -= 1
-    return start, stop
 
 
 @inlined

@@ -20,7 +20,7 @@ from sarstream.store import samples
 
 MAX_COPIES = 256  # Of one chip.
 MISSES = 2  # The search ends once this many of the nearest samples were no duplicates.
-SAME_POINT = 0.01  # For comparison, a model's points have a total variance of 1.
+SAME_POINT = 0.03  # A model's points have a total variance of 1, and are rounded by about 0.01.
 
 
 def nearest_ids(
@@ -62,9 +62,8 @@ def copies_of(
 def has_learned(connection: Connection, model: Model, id: int, vector: NDArray[Any]) -> bool:
     """Tell whether a model has learned a duplicate of a stored sample."""
     nearest = dict(model.nearest(vector, MISSES))
-    if (
-        min(nearest.values(), default=np.inf) < SAME_POINT
-    ):  # This also finds a duplicate that was deleted.
+    # This also finds a duplicate that was deleted.
+    if min(nearest.values(), default=np.inf) < SAME_POINT:
         return True
     pixels = stored_pixels(connection, model.reader, id)
     return any(copies_of(connection, model.reader, pixels, nearest))

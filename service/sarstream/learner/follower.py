@@ -1,21 +1,22 @@
 """Keep a `Trainer` and the check set in step with the store."""
 
-from collections.abc import Mapping, Sequence
-from contextlib import closing
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 
 import numpy as np
 import structlog
 from sqlalchemy import Connection
 
-from sarstream.formats import Chip
+from sarstream.errors import SarstreamError
+from sarstream.formats import Array, Chip
 from sarstream.formats.spacing import Spacing
 from sarstream.learner.check_set import CheckSet
 from sarstream.learner.copies import copies_of, has_learned, nearest_ids, stored_pixels
 from sarstream.records import Role, SampleFile, Scale
 from sarstream.runtime.model import Model
 from sarstream.runtime.trainer import Trainer
-from sarstream.runtime.training_set import SampleVectors
+from sarstream.runtime.training_rows import SampleVectors
 from sarstream.store import (
     Database,
     accuracy,
@@ -92,6 +93,17 @@ class Follower:
         self._save(found)
         self.position, self.is_whole, self.edits_until = until, until == end, now.position
 
+    def augment(self) -> None:
+        """Compute the augmentations that the samples need. The store does not cache those."""
+        self.trainer.augment(self._pixels)
+
+    def _pixels(self, ids: list[int]) -> Iterator[tuple[int, Array]]:
+        for chunk in chunks(ids, STEP):
+            with self._database.read() as connection:
+                for sample in samples.with_files(connection, by_id(*chunk)):
+                    with suppress(SarstreamError):  # Its own vector is enough to learn it.
+                        yield sample["id"], self._reader.read_stored(sample).pixels
+
     def _apply_edits(self, connection: Connection) -> list[int]:
         """Update the check set. Return the samples taken in so far that may stand otherwise."""
         if self.edits_until:
@@ -142,7 +154,7 @@ class Follower:
         cached = vectors.load(connection, self._key, trainer.dimension, new)
         self._add(cached, labels)
         with closing(samples.with_files(connection, by_id(*set(new) - cached.keys()))) as files:
-            for sample in files:  # One at a time, since a small class gets more augmentations.
+            for sample in files:
                 if chip := self._describe(sample, found):
                     id, rows = sample["id"], found.vectors[sample["id"]]
                     nearest = self.checks.nearest(rows[0])
@@ -158,13 +170,10 @@ class Follower:
         self.revision += sum(labels[id] is not None for id in ids)
 
     def _describe(self, sample: SampleFile, found: _Findings) -> Chip | None:
-        """Compute a sample's features and, if it may be learned, those of its augmentations."""
+        """Compute a sample's own feature vector."""
         try:
             chip = self._reader.read_stored(sample)
-            if sample["role"] == "check":
-                rows = self.trainer.features.transform([chip.pixels]).astype(np.float16)
-            else:
-                [rows] = self.trainer.describe([chip], [sample["label"]])
+            rows = self.trainer.features.transform([chip.pixels]).astype(np.float16)
             if not np.isfinite(rows).all():
                 raise ValueError("Its features are not finite.")
         except Exception as error:  # It may have been accepted under another preset.

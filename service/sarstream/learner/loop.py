@@ -1,7 +1,9 @@
 """Follow the store, and publish model versions."""
 
+import os
 import time
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import structlog
@@ -23,7 +25,8 @@ from sarstream.store.versions import Verdict
 _POLL_SECONDS = 0.025
 _CHECKPOINT_SECONDS = 10
 _TIDY_SECONDS = 60
-_BULK_CHANGES = 32
+# A refresh runs here, at a lower priority than new labels.
+_BACKGROUND = ThreadPoolExecutor(1, initializer=os.nice, initargs=(5,))
 _log = structlog.get_logger()
 
 
@@ -80,12 +83,18 @@ class Learner:
                 delay = self._publish_seconds / 2 if streaming else 0
             if follower.is_whole and follower.position == follower.edits_until:
                 self._suggest(now)
-            goal = follower.position, now.learned, now.fingerprint, now.pinned, self._has_new_choice
+            goal = (
+                follower.position,
+                now.learned,
+                now.fingerprint,
+                now.pinned,
+                self._refreshed_after,
+            )
             if self._has_news(now) and goal != tried and time.monotonic() - published >= delay:
                 tried = goal
                 streaming = self._publish(now)
                 published = time.monotonic()
-            elif not behind and not self._trainer.choose_step():
+            elif not behind:
                 time.sleep(_POLL_SECONDS)
             if time.monotonic() >= self._next_tidying:
                 self._tidy()
@@ -98,17 +107,20 @@ class Learner:
         if now.fingerprint != self._key or (now.latest is not None and self._latest is None):
             return follower.position > 0
         if follower.edits_until == now.learned and self._revision is None:  # After a restart.
+            follower.augment()
             self._revision, self._inferred = follower.revision, self._trainer.inferred
-        return now.pinned != self._judged_pin or self._has_new_choice
+        return now.pinned != self._judged_pin or self._refreshed_after is not None
 
     @property
-    def _has_new_choice(self) -> bool:
-        return self._latest is not None and self._trainer.has_new_choice
+    def _refreshed_after(self) -> int | None:
+        """The latest version, if a refresh has ended since."""
+        return self._latest.version if self._latest and self._trainer.has_refreshed else None
 
     def _suggest(self, now: State) -> None:
         """Rank the pool again if the samples have changed, or if some were handed out."""
         goal = self._follower.position, now.offered
         if now.pooled and goal != self._ranked_for:
+            self._follower.augment()
             with self._locked.begin():
                 passed = pool.passed_over(self._locked)
             suggestions = self._trainer.suggest(MAX_SUGGESTIONS, passed)
@@ -143,10 +155,11 @@ class Learner:
         Return whether more changes arrived in the meantime.
         """
         follower, self._judged_pin = self._follower, now.pinned
+        follower.augment()
         self._suggest(now)
         samples = follower.revision, self._trainer.inferred
         is_new = (
-            samples != (self._revision, self._inferred) or not self._latest or self._has_new_choice
+            samples != (self._revision, self._inferred) or not self._latest or self._refreshed_after
         )
         if is_new:
             self._latest, (self._revision, self._inferred) = self._retrain(), samples
@@ -183,9 +196,7 @@ class Learner:
         start = time.perf_counter()
         self._trainer.update_basis()
         updated = time.perf_counter()
-        # A few labels do not wait for the choice of weights, which goes on in idle moments.
-        changed = self._follower.revision - (self._revision or 0)
-        model = self._trainer.retrain(choose=self._latest is None or changed >= _BULK_CHANGES)
+        model = self._trainer.retrain(background=_BACKGROUND)
         self._update_seconds += updated - start
         self._retrain_seconds = time.perf_counter() - updated
         with self._locked.begin():

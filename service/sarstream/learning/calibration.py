@@ -4,8 +4,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import minimize_scalar
-from scipy.special import log_softmax
 
 from sarstream.jit import njit
 
@@ -25,6 +23,11 @@ def class_biases(counts: NDArray[Any], largest: float) -> NDArray[np.float32]:
 
 def fit_inverse_temperature(scores: NDArray[Any], y: NDArray[Any]) -> float:
     """Return the most probable a in softmax(a·scores), from held-out scores and true classes."""
+    from scipy.optimize import (
+        minimize_scalar,  # They are slow to import, and a server needs neither.
+    )
+    from scipy.special import log_softmax
+
     true_class = np.arange(len(y)), y
     # A clear answer scores 1 for its class, and −1 for each of the others.
     likeliest = np.log((scores.shape[1] - 1) * PRIOR_CONFIDENCE / (1 - PRIOR_CONFIDENCE)) / 2

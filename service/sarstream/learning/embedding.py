@@ -8,15 +8,17 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from sarstream.learning.packed import PackedMatrix
+from sarstream.learning.distances import product
+from sarstream.learning.rounding import as_float32, quantise
 from sarstream.learning.weighting import Weighting
 
 
 @dataclass(frozen=True)
 class Embedding:
-    """z = weighting(v) @ matrix − offset, in float32."""
+    """z = weighting(v) @ matrix · factors − offset, in float32."""
 
-    matrix: NDArray[np.float32]  # (d, r), or (d,) to scale each feature by itself.
+    matrix: NDArray[Any]  # (d, r), or (d,) to scale each feature by itself.
+    factors: NDArray[np.float32]  # (r,), or one for all.
     offset: NDArray[np.float32]  # (r,)
     atoms: NDArray[Any] | None = None  # (rank, d): basis vectors, used only for pictures.
     weighting: Weighting | None = None  # If there is one, d is the length of its result.
@@ -26,16 +28,18 @@ class Embedding:
         cls, matrix: NDArray[Any], vectors: NDArray[Any], atoms: NDArray[Any] | None = None
     ) -> Self:
         """Scale and shift `matrix` so that `vectors` land around 0, with a total variance of 1."""
-        points = cls(matrix.astype(np.float32), np.zeros(matrix.shape[-1], np.float32))(vectors)
+        steps = np.ones(1, np.float32)
+        if matrix.ndim == 2:  # With 8 bits, the directions turn by less than a degree.
+            matrix, steps = (part.T for part in quantise(matrix.T, np.int8))
+        points = cls(matrix, steps, np.zeros(matrix.shape[-1], np.float32))(vectors)
         centre = points.mean(axis=0, dtype=np.float64)
         spread = np.sqrt(points.var(axis=0, dtype=np.float64).sum())
         # If all the chips are the same, their spread is rounding error. Do not magnify it.
         scale = max(spread, 1e-3 * float(np.linalg.norm(centre))) or 1.0
-        return cls(
-            np.ascontiguousarray(matrix / scale, np.float32),
-            (centre / scale).astype(np.float32),
-            atoms,
+        factors, offset = (
+            (values / scale).astype(np.float32).ravel() for values in (steps, centre)
         )
+        return cls(matrix, factors, offset, atoms)
 
     @property
     def dimension(self) -> int:
@@ -47,18 +51,18 @@ class Embedding:
         return self.project(self.weigh(vectors))
 
     def weigh(self, vectors: NDArray[Any]) -> NDArray[np.float32]:
-        if self.weighting:
-            return self.weighting(vectors)
-        return np.ascontiguousarray(vectors, np.float32)
+        return self.weighting(vectors) if self.weighting else as_float32(vectors)
 
     def project(self, weighted: NDArray[np.float32]) -> NDArray[np.float32]:
+        if weighted.shape[1] != len(self.matrix):
+            raise ValueError("The features do not fit this model.")
         if self.matrix.ndim == 1:
-            return weighted * self.matrix - self.offset
-        return self._packed(weighted)
+            return weighted * self._scaled - self.offset
+        return product(weighted, self._scaled) - self.offset
 
     @cached_property
-    def _packed(self) -> PackedMatrix:
-        return PackedMatrix(self.matrix, -self.offset)
+    def _scaled(self) -> NDArray[np.float32]:
+        return np.ascontiguousarray(self.matrix * self.factors, np.float32)
 
     def reconstruct(self, vector: NDArray[Any]) -> NDArray[np.float32] | None:
         """Return (2, d): a weighted vector, and its projection onto the atoms' span, if any."""
@@ -82,12 +86,14 @@ class Embedding:
     def arrays(self) -> dict[str, NDArray[Any]]:
         atoms = {} if self.atoms is None else {"atoms": self.atoms}
         weighting = self.weighting.arrays() if self.weighting else {}
-        return {"matrix": self.matrix, "offset": self.offset, **atoms, **weighting}
+        own = {"matrix": self.matrix, "factors": self.factors, "offset": self.offset}
+        return own | atoms | weighting
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> Self:
         weighting = Weighting.from_arrays(arrays)
-        return cls(arrays["matrix"], arrays["offset"], arrays.get("atoms"), weighting)
+        factors = arrays.get("factors", np.ones(1, np.float32))  # Format 1 has none.
+        return cls(arrays["matrix"], factors, arrays["offset"], arrays.get("atoms"), weighting)
 
 
 def damping(differences: NDArray[Any], strength: float) -> NDArray[Any]:

@@ -1,7 +1,7 @@
 """The training points that a model keeps, and searches for the nearest of them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any, Self
 
@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sarstream.jit import njit
-from sarstream.learning.packed import PackedMatrix
+from sarstream.learning.distances import lift, squared_distances
+from sarstream.learning.rounding import Precision, quantise
 
-BLOCK = 32  # Distances are computed for this many points at a time, to bound memory.
+BLOCK = 64  # Distances are computed for this many points at a time, to bound memory.
 
 
 @dataclass(frozen=True)
@@ -22,17 +23,35 @@ class References:
     label of the sample `source`. It is then no evidence for that label.
     """
 
-    lifted: NDArray[np.float32]  # (r + 2, m), as `distances.lift` makes it.
+    coordinates: NDArray[Any]  # (m, r), in units of each point's step.
+    steps: NDArray[np.float32]  # (m, 1)
+    offsets: NDArray[np.float32]  # (m,): each point's coordinate on an axis where queries have 0.
     ids: NDArray[np.int64]
     y: NDArray[np.intp]
 
+    @classmethod
+    def of(
+        cls, points: NDArray[Any], ids: NDArray[Any], y: NDArray[Any], precision: Precision
+    ) -> Self:
+        """Keep points (m, r + 1), whose last coordinates are their offsets."""
+        return cls(*quantise(points[:, :-1], precision), points[:, -1].copy(), ids, y)
+
+    @property
+    def points(self) -> NDArray[np.float32]:
+        return np.asarray(self.coordinates * self.steps)
+
+    def select(self, rows: NDArray[Any]) -> "References":
+        return References(*(getattr(self, field.name)[rows] for field in fields(self)))
+
     def distances(self, points: NDArray[Any]) -> NDArray[np.float32]:
         """Return squared distances, (n, m)."""
-        return self._packed(points, plus_square=True)
+        return squared_distances(points, self._lifted)
 
     @cached_property
-    def _packed(self) -> PackedMatrix:
-        return PackedMatrix(self.lifted[:-2], self.lifted[-1])
+    def _lifted(self) -> NDArray[np.float32]:
+        lifted = lift(self.points)
+        lifted[-1] += np.square(self.offsets)
+        return lifted
 
     def nearest(self, point: NDArray[Any], count: int) -> list[tuple[int, float]]:
         """Return the ids of the nearest labelled samples, with the distance to each one."""
@@ -71,15 +90,21 @@ class References:
         return np.bincount(self.y[np.unique(self.ids, return_index=True)[1]])
 
     def arrays(self) -> dict[str, NDArray[Any]]:
-        return {"lifted": self.lifted, "ids": self.ids, "y": self.y}
+        arrays = {field.name: getattr(self, field.name) for field in fields(self)}
+        return arrays | {"y": self.y.astype(np.min_scalar_type(self.y.max()))}
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> Self:
-        lifted, ids, y = arrays["lifted"], arrays["ids"], arrays["y"]
+        ids, y = arrays["ids"], arrays["y"].astype(np.intp)
+        if "lifted" in arrays:  # Format 1 has the columns [−2y, 1, ‖y‖² + offset²].
+            coordinates, steps = arrays["lifted"][:-2].T / -2, np.ones((len(y), 1), np.float32)
+            offsets = np.sqrt((arrays["lifted"][-1] - np.square(coordinates).sum(axis=1)).clip(0))
+        else:
+            coordinates, steps, offsets = (arrays[k] for k in ("coordinates", "steps", "offsets"))
         # The compiled loop does not check its indices, so check the shapes here.
-        if not ids.shape == y.shape == lifted.shape[1:] or y.min() < 0:
+        if not ids.shape == y.shape == coordinates.shape[:1] or y.min() < 0:
             raise ValueError("The references' arrays do not fit together.")
-        return cls(lifted, ids, y)
+        return cls(coordinates, steps, offsets, ids, y)
 
 
 @njit(nogil=True, cache=True)

@@ -4,7 +4,7 @@ A candidate is scored by kernel ridge regression, which ranks kernels much as an
 leave-one-out predictions need only one matrix inverse (Rifkin and Lippert, 2007).
 """
 
-from collections.abc import Generator, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -48,15 +48,14 @@ class Search:
     free_weights: bool
     free_gamma: bool
 
-    def steps(self, current: Choice) -> Generator[None, None, Choice]:
-        """Yield after each candidate is scored, and return the choice that follows `current`."""
+    def next_choice(self, current: Choice) -> Choice:
+        """Return the choice that follows `current`."""
         losses: dict[Choice, NDArray[Any]] = {}
 
-        def best_of(choices: list[Choice]) -> Generator[None, None, Choice]:
+        def best_of(choices: list[Choice]) -> Choice:
             for choice in choices:
                 if choice not in losses:
                     losses[choice] = self._losses(choice)
-                    yield
             return min(choices, key=lambda choice: losses[choice].mean())
 
         def gain(new: Choice, old: Choice) -> tuple[float, float]:
@@ -66,9 +65,9 @@ class Search:
 
         if (np.bincount(self.y) > 1).sum() < 2:
             return self.prior
-        best = yield from best_of([self.prior, current, *self._starts()])
+        best = best_of([self.prior, current, *self._starts()])
         while neighbours := list(self._neighbours(best)):
-            better = yield from best_of(neighbours)
+            better = best_of(neighbours)
             fall, error = gain(better, best)
             if fall < max(STEP_GAIN, error):
                 break

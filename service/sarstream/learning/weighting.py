@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sarstream.jit import njit
+from sarstream.learning.rounding import as_float32
 
 SPREADS = 4.0  # A standardised feature is clipped this many standard deviations from its mean.
 
@@ -53,7 +54,7 @@ class Weighting:
     def __call__(self, vectors: NDArray[Any]) -> NDArray[np.float32]:
         if vectors.shape[1] != self.dimension:
             raise ValueError("The features do not fit this model.")
-        vectors = np.ascontiguousarray(vectors, np.float32)
+        vectors = as_float32(vectors)
         return np.asarray(_weigh(vectors, self.columns, self.lows, self.highs, self.scales))
 
     def laid_out(self, weighted: NDArray[Any]) -> NDArray[np.float32]:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from sarstream.learning.distances import lift, squared_distances
 from sarstream.learning.sampling import folds, rank_in_class
 from sarstream.runtime.engines.base import Engine
-from sarstream.runtime.training_set import TrainingRows
+from sarstream.runtime.training_rows import TrainingRows
 
 ENOUGH_CHIPS = 400  # No further fold is trained once this many chips have scores.
 

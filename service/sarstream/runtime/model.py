@@ -24,9 +24,9 @@ from sarstream.runtime.engines import ENGINES
 from sarstream.runtime.engines.base import Scorer
 from sarstream.runtime.other_ground import FAMILIAR, OtherGround
 from sarstream.runtime.presets import Preset
-from sarstream.runtime.training_set import FEW_CHIPS
 
-BLOCK = 32  # Pixels and distances are held for this many chips at a time, to bound memory.
+FEW_CHIPS = 30  # A class with fewer chips than this cannot be relied on.
+BLOCK, BATCH = 32, 128  # Pixels, and distances, are held for this many chips at a time.
 DIGITS = 4
 
 
@@ -153,24 +153,30 @@ class Model:
 
     def assess(self, vectors: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
         """Map feature vectors (n, d) to probabilities (n, classes) and novelty (n,)."""
-        if len(vectors) > BLOCK:
-            blocks = [self.assess(vectors[i : i + BLOCK]) for i in range(0, len(vectors), BLOCK)]
+        if len(vectors) > BATCH:
+            blocks = [self.assess(vectors[i : i + BATCH]) for i in range(0, len(vectors), BATCH)]
             return np.vstack([p for p, _ in blocks]), np.hstack([n for _, n in blocks])
+        biases, second = self.class_biases, self.other_ground
         weighted = self.embedding.weigh(vectors)
-        points, biases = self.embedding.project(weighted), self.class_biases
-        distances = self.references.distances(points)
-        scores = self.scorer.scores(distances[:, : self.support])
-        novelty = self.novelty(weighted, distances, self.references.y, scores, biases)
-        if (second := self.other_ground) and novelty.max(initial=0) > FAMILIAR:
+        points = self.embedding.project(weighted)
+        scores, novelty, nearest = self._first_opinion(weighted, points)
+        if second and novelty.max(initial=0) > FAMILIAR:
             # A small class cannot spare its contrast, so the second does not overrule it.
             far = (novelty > FAMILIAR) & ~self._is_small[(scores + biases).argmax(axis=1)]
             own = second.references.distances(points[far])
             its_scores = second.scorer.scores(own)
-            share = second.share(its_scores, own, distances[far])
+            share = second.share(its_scores, own.min(axis=1), nearest[far])
             scores[far] += share[:, None] * (its_scores - scores[far])
             its_novelty = self.novelty(weighted[far], own, second.references.y, scores[far], biases)
             novelty[far] -= share * np.maximum(novelty[far] - its_novelty, 0)
         return softmax(scores, biases, self.inverse_temperature), novelty
+
+    def _first_opinion(self, weighted: NDArray[Any], points: NDArray[Any]) -> tuple[Any, ...]:
+        """Return the scores, the novelty, and the squared distances to the nearest references."""
+        distances = self.references.distances(points)
+        scores = self.scorer.scores(distances[:, : self.support])
+        novelty = self.novelty(weighted, distances, self.references.y, scores, self.class_biases)
+        return scores, novelty, distances.min(axis=1)
 
     def predictions(self, vectors: NDArray[Any], top: int = 5) -> list[Prediction]:
         """Return an answer for each feature vector, with the `top` most probable classes."""
@@ -270,9 +276,9 @@ class Model:
                 other_ground=OtherGround.from_parts(parts, scorer_type),
                 turn=header.get("turn", False),
             )
-            # Classifying one chip shows that the parts fit together, and loads the compiled code.
-            chip = np.ones(preset.chip_shape(16), np.uint8)
-            model.predictions(model.features.transform([chip]), top=len(model.classes))
+            # Classifying shows that the parts fit together, and loads the compiled code.
+            chips = [np.ones(preset.chip_shape(16), kind) for kind in (np.uint8, np.float32)]
+            model.predictions(model.features.transform(chips), top=len(model.classes))
             return model
 
     @classmethod

@@ -28,8 +28,8 @@ class OtherGround:
     scorer: Scorer
 
     def share(self, scores: NDArray[Any], own: NDArray[Any], first: NDArray[Any]) -> NDArray[Any]:
-        """Return its say, from 0 to 1, given its scores and both classifiers' squared distances."""
-        ratio = own.min(axis=1) / first.min(axis=1).clip(1e-9)
+        """Return its say, from 0 to 1, given its scores and each classifier's least distance."""
+        ratio = own / first.clip(1e-9)
         lead = scores.max(axis=1) + HEAD_START - SURE * ratio
         return np.asarray(np.clip(0.5 + lead / STEP, 0, 1))
 

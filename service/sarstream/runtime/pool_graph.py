@@ -9,13 +9,13 @@ from sklearn.utils.extmath import randomized_svd
 from sarstream.learning.embedding import Embedding, damping
 from sarstream.learning.graph import NeighbourGraph
 from sarstream.learning.sampling import hashed
-from sarstream.runtime.training_set import TrainingSet
+from sarstream.runtime.training_rows import MAX_ROWS, vectors_at
+from sarstream.runtime.training_set import MAX_POOLED, TrainingSet
 
-MAX_POOLED, MAX_LABELLED = 10_000, 4096  # The graph holds a random part of any more.
+MAX_LABELLED = 4096  # The graph holds a random part of any more, as it does of the pool.
 RANK, FIT_CHIPS = 128, 3000
 INVARIANCE = 2.0
 STRETCHED, MIRRORED = 1, 2  # The rows of a pool chip's augmentations.
-POOL_ROWS = 3
 CHUNK = 1024
 
 
@@ -73,10 +73,9 @@ class PoolGraph:
         return [(id, max(float(square), 0) ** 0.5) for id, square in pairs if id >= 0]
 
     def vectors(self, ids: NDArray[Any], row: int = 0) -> NDArray[np.float32]:
-        """Return one row of each chip, or its own vector if it lacks that row."""
-        chips = map(self._samples.vectors.__getitem__, ids.tolist())
-        found = [rows[row if row < len(rows) else 0] for rows in chips]
-        return np.array(found, np.float32).reshape(len(ids), self._samples.dimension)
+        """Return one row of each chip, or its last if it lacks that row."""
+        found = vectors_at(self._samples.vectors, ids * MAX_ROWS, row)
+        return found.reshape(len(ids), self._samples.dimension)
 
     def _fit(self, ids: NDArray[Any]) -> Embedding:
         vectors = self.vectors(ids)

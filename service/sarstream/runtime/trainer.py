@@ -1,43 +1,37 @@
 """Learn from samples that are added, relabelled and removed. Each retrain gives a model."""
 
-from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Executor, Future
 from dataclasses import replace
-from typing import Any, TypeVar
-from zlib import crc32
+from functools import partial
+from typing import TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
 from sarstream.errors import BadInput, UnreadableModel
 from sarstream.formats import Source, to_uploads
 from sarstream.formats.spacing import Spacing
-from sarstream.learning.calibration import (
-    class_biases,
-    fit_inverse_temperature,
-)
-from sarstream.learning.distances import lift
 from sarstream.learning.embedding import Embedding
-from sarstream.learning.novelty import PRIOR_RADIUS, Novelty, class_widths, fit_radius
-from sarstream.learning.references import References
+from sarstream.learning.rounding import as_float32
 from sarstream.records import Scale, Upload
 from sarstream.runtime.archive import pack, unpack
-from sarstream.runtime.held_out import held_out_scores
-from sarstream.runtime.model import Model
-from sarstream.runtime.other_ground import GROUND_CHIPS, OtherGround
-from sarstream.runtime.points import PointCache, empty_scenes
+from sarstream.runtime.empty_scenes import describe_empty_scenes
+from sarstream.runtime.model import FEW_CHIPS, Model
 from sarstream.runtime.pool import Pool, Suggestion
-from sarstream.runtime.pool_graph import MAX_POOLED, POOL_ROWS
 from sarstream.runtime.presets import DEFAULT_PRESET, Preset, load_preset
-from sarstream.runtime.training_set import FEW_CHIPS, SampleVectors, TrainingSet
+from sarstream.runtime.refresh import Refresh
+from sarstream.runtime.training_rows import SampleVectors, TrainingRows
+from sarstream.runtime.training_set import ReadPixels, TrainingSet
 
 BASIS_BATCH = 1024  # The basis is updated at each retrain, or when this many new chips are waiting.
 # Towards a refresh, a deleted or relabelled sample counts as this many new ones. New samples are
 # like the old, but even a few wrong labels distort the calibration.
 CORRECTION_WEIGHT = 20
+# A refresh is never left to the background with fewer chips than the first, since it is quick. Nor
+# is it after a large batch, or when it is long overdue. Those two are multiples of `renew_after`.
+QUICK_CHIPS, LARGE_BATCH, OVERDUE = 200, 0.5, 5
 
 T = TypeVar("T")
-ClassMembers = dict[str, NDArray[np.int64]]  # The sample ids in each class.
 
 
 class Trainer:
@@ -81,7 +75,7 @@ class Trainer:
     ) -> None:
         self.preset = load_preset(preset) if isinstance(preset, str) else preset
         self.features = self.preset.make_features()
-        self._empty_scenes = empty_scenes(self.features, self.preset.chip_shape(96))
+        self._empty_scenes = describe_empty_scenes(self.features, self.preset.chip_shape(96))
         self.dimension: int = self._empty_scenes.shape[1]
         self._samples = TrainingSet(
             self.preset.training.rows_per_class, self.dimension, self.features
@@ -93,13 +87,9 @@ class Trainer:
         self._last_id = -1
         self._not_in_basis: list[int] = []
         self.chips_in_basis, self._last_id_in_basis = 0, -1
-        # A refresh sets these, and they last until the next one.
-        self._cache: PointCache | None = None
-        self._ground_cache: PointCache
-        self._inverse_temperature, self._radius = 1.0, PRIOR_RADIUS
-        self._choices: dict[str, Any] = {}
-        self._members_at_refresh: ClassMembers = {}
-        self._choice_steps: Iterator[None] | None = None  # What is left of a choice under way.
+        self._refresh: Refresh | None = None
+        self._next_refresh: Future[Refresh] | None = None
+        self._retrained = 0  # The samples' revision at the last retrain.
         if checkpoint is None:
             self.engine = self.preset.make_engine(seed, {})
         else:
@@ -223,7 +213,7 @@ class Trainer:
             self._last_id = max(self._last_id, sample)
             if sample > self._last_id_in_basis:  # A checkpoint's basis already has the older ones.
                 self._not_in_basis.append(sample)
-            if len(self._not_in_basis) == BASIS_BATCH:
+            if len(self._not_in_basis) >= BASIS_BATCH:
                 self.update_basis()
 
     def relabel(self, ids: Sequence[int], labels: str | Sequence[str]) -> None:
@@ -247,16 +237,25 @@ class Trainer:
                 self._spacings.pop(sample, None)
                 self._scales.pop(sample, None)
 
+    def augment(self, read: ReadPixels) -> None:
+        """Compute the rows that samples lack, and drop those that their classes have outgrown.
+
+        `read` takes ids, and yields each with its pixels. With this, `add` needs only first rows.
+        """
+        self._samples.augment(read)
+
     def update_basis(self) -> None:
-        """Update the basis with the chips that it has not seen. `retrain` starts with this."""
+        """Update the basis with the chips that it has not seen. `retrain` does this too."""
+        if self._next_refresh:  # It has a copy of the basis, which will replace this one.
+            return
         new = [self._samples.vectors[id][0] for id in self._not_in_basis if id in self]
-        if new:
-            self.engine.partial_fit(np.array(new, np.float32))
-            self.chips_in_basis += len(new)
+        for start in range(0, len(new), BASIS_BATCH):
+            self.engine.partial_fit(as_float32(np.array(new[start : start + BASIS_BATCH])))
             self._last_id_in_basis = max(self._not_in_basis)
+        self.chips_in_basis += len(new)
         self._not_in_basis = []
 
-    def retrain(self, *, choose: bool = True) -> Model | None:
+    def retrain(self, *, background: Executor | None = None) -> Model | None:
         """Return a model of the samples, or None while there are fewer than two classes.
 
         Once enough samples have changed, this also does a refresh: it chooses the descriptions'
@@ -265,110 +264,80 @@ class Trainer:
 
         Parameters
         ----------
-        choose : bool, default=True
-            If false, the model does not wait for a new choice, which is left to `choose_step`.
+        background : ThreadPoolExecutor or None, default=None
+            If given, a few new labels do not wait for a refresh, which runs there. Once
+            `has_refreshed` is true, the next retrain uses it.
         """
-        if len(self._samples.counts) < 2:
+        counts = self._samples.counts
+        if self._next_refresh and self._next_refresh.done():
+            done, self._next_refresh = self._next_refresh, None
+            self._use(done.result())
+        if len(counts) < 2:
             return None
         self.update_basis()
-        inferred, training = self.inferred, self.preset.training
-        rows = self._samples.rows(inferred)
-        chips = rows.select(rows.original)
-        members = {label: chips.ids[chips.y == k] for k, label in enumerate(rows.classes)}
-        added, corrected = self._changes(members)
-        allowed = training.renew_after * sum(map(len, self._members_at_refresh.values()))
-        if is_due := added + CORRECTION_WEIGHT * corrected > allowed:
-            afresh = CORRECTION_WEIGHT * corrected > added
-            self._choice_steps = self.engine.reconsider(rows, afresh=afresh)
-        while choose and self.choose_step():
-            pass
-        if self._cache is None or is_due or self.has_new_choice:
-            # Clear these first, so that the next retrain refreshes too if this one fails.
-            self._members_at_refresh, self._cache = {}, None
-            self._cache, self._ground_cache = self._new_caches(self.engine.refresh(rows))
-            self._choices = self.engine.choices()
-        rows = self.engine.rows_to_learn(rows)
-        points = self._cache.points(rows)
-        scorer, support = self.engine.fit(points, rows)
-
-        drawn = rows.balanced_chips(max(training.max_references, len(members)))
-        kept = np.concatenate([support, np.setdiff1d(drawn, support)])
-        references = _references(points, rows.ids, rows.y, kept)
-        references = replace(references, ids=self._pool.mark_inferred(references.ids))
-        biases, widths = class_biases(rows.counts, training.head_start), class_widths(rows.counts)
-
-        if not self._members_at_refresh:
-            held, scores = held_out_scores(self.engine, points, rows)
-            groups, y = rows.groups[held], rows.y[held]
-            scores += biases
-            self._inverse_temperature = fit_inverse_temperature(scores, y)
-            self._radius = fit_radius(
-                replace(references, ids=rows.groups[kept]),
-                points[held, :-1],
-                groups,
-                y,
-                scores,
-                widths,
-                training.doubt,
-                training.known_share,
-            )
-            self._members_at_refresh = members
-        # A small class's wide radius lets in some unknown objects. That uses up the margin.
-        radius = self._radius * (training.margin if rows.counts.min() >= FEW_CHIPS else 1)
-        self._pool.model = model = Model(
-            preset=self.preset,
-            counts=dict(sorted(self._samples.counts.items())),
-            embedding=self._cache.embedding,
-            references=references,
-            support=len(support),
-            scorer=scorer,
-            class_biases=biases,
-            inverse_temperature=self._inverse_temperature,
-            novelty=Novelty(
-                radius,
-                training.doubt,
-                self._cache.empty_scenes,
-                self._cache.empty_radii,
-                widths,
-            ),
-            spacing=self._spacing,
-            sent_scale=self._sent_scale,
-            choices=self._choices,
-            other_ground=self._fit_other_ground(),
+        rows = self._samples.rows(self.inferred)
+        # The second classifier is of no use while all classes are small.
+        ground = self._samples.rows_on_other_ground() if max(counts.values()) >= FEW_CHIPS else None
+        model = self._refreshed(rows, ground, background).model(rows, ground, counts)
+        references = replace(model.references, ids=self._pool.mark_inferred(model.references.ids))
+        self._pool.model = replace(
+            model, references=references, spacing=self._spacing, sent_scale=self._sent_scale
         )
-        return model
-
-    def choose_step(self) -> bool:
-        """Go on with the choice that `retrain(choose=False)` left, for about 10 ms.
-
-        Return False if there was nothing left to do. Then see whether `has_new_choice` is true.
-        """
-        for _ in self._choice_steps or ():
-            return True
-        self._choice_steps = None
-        return False
+        self._retrained = self._samples.revision
+        return self._pool.model
 
     @property
-    def has_new_choice(self) -> bool:
-        """Whether the next retrain will use other weights or another kernel width than the last."""
-        return self._cache is not None and self.engine.choices() != self._choices
+    def has_refreshed(self) -> bool:
+        """Whether a refresh has ended in the background since the last retrain."""
+        return self._next_refresh is not None and self._next_refresh.done()
+
+    def _refreshed(
+        self, rows: TrainingRows, ground: TrainingRows | None, background: Executor | None
+    ) -> Refresh:
+        """Return the refresh to train in. If another is due, make it or start it."""
+        make, afresh = partial(Refresh.make, self.preset, self.engine, self._empty_scenes), False
+        if last := self._refresh:
+            added, corrected = last.changes(rows, self._samples.pool)
+            changed, afresh = (
+                added + CORRECTION_WEIGHT * corrected,
+                CORRECTION_WEIGHT * corrected > added,
+            )
+            allowed, batch = (
+                self.preset.training.renew_after * last.size,
+                self._samples.revision - self._retrained,
+            )
+            if changed <= allowed:
+                return last
+            can_wait = batch < LARGE_BATCH * allowed and changed < OVERDUE * allowed
+            if background and can_wait and last.size >= QUICK_CHIPS:
+                self._next_refresh = self._next_refresh or background.submit(
+                    make, rows.detached(), ground, afresh
+                )
+                return last
+        self._refresh = self._next_refresh = last = None  # This frees the old points first.
+        self.update_basis()
+        return self._use(make(rows, ground, afresh))
+
+    def _use(self, refresh: Refresh) -> Refresh:
+        self._refresh, self.engine = refresh, refresh.engine
+        return refresh
 
     def checkpoint(self) -> bytes:
         """Return what was learned, without the samples' features."""
         self.update_basis()
+        last = self._refresh
+        members = last.members if last else {}
         header = {
             "fingerprint": self.preset.fingerprint,
             "folded": [self.chips_in_basis, self._last_id_in_basis],
-            "calibration": [self._inverse_temperature, self._radius],
-            "choices": self._choices,
-            # Without them, a restart begins with a refresh, which makes an unfinished choice again.
-            "classes": [] if self._choice_steps else list(self._members_at_refresh),
+            "calibration": last and [last.inverse_temperature, last.radius],
+            "classes": list(members),
         }
         return pack(
             header,
             engine=self.engine.arrays(),
-            embedding=self._cache.embedding.arrays() if self._cache else {},
-            census={str(k): ids for k, ids in enumerate(self._members_at_refresh.values())},
+            embedding=last.embedding.arrays() if last else {},
+            census={str(k): ids for k, ids in enumerate(members.values())},
         )
 
     def _restore(self, checkpoint: bytes, seed: int) -> None:
@@ -376,13 +345,11 @@ class Trainer:
             if header["fingerprint"] == self.preset.fingerprint:
                 self.engine = self.preset.make_engine(seed, parts["engine"])
                 self.chips_in_basis, self._last_id_in_basis = header["folded"]
-                self._inverse_temperature, self._radius = header["calibration"]
-                self._choices = header["choices"]
-                for k, label in enumerate(header["classes"]):
-                    self._members_at_refresh[label] = parts["census"][str(k)]
-                if self._members_at_refresh:
+                if members := {c: parts["census"][str(k)] for k, c in enumerate(header["classes"])}:
                     embedding = Embedding.from_arrays(parts["embedding"])
-                    self._cache, self._ground_cache = self._new_caches(embedding)
+                    last = Refresh(self.preset, self.engine, embedding, self._empty_scenes, members)
+                    last.inverse_temperature, last.radius = header["calibration"]
+                    self._refresh = last
                 return
         raise UnreadableModel("The checkpoint has other settings. Start again without it.")
 
@@ -397,68 +364,10 @@ class Trainer:
     def _describe(
         self, uploads: Sequence[Upload], labels: Sequence[str | None]
     ) -> Iterator[tuple[SampleVectors, Spacing | None, Scale | None]]:
-        held, coming = self._samples.counts, Counter(filter(None, labels))
-        classes = len(held) + sum(label not in held for label in coming)
+        describe = self._samples.describer(labels)
         reader = self.preset.make_reader(self._spacing, self._sent_scale, training=True)
         for chip, label in zip(reader.read_all(uploads), labels, strict=True):
-            vectors = self.features.transform([chip.pixels])
-            if label is None:
-                keeps_all = _is_drawn(vectors, MAX_POOLED / (len(self._samples.pool) + len(labels)))
-                rows, on_other_ground = POOL_ROWS if keeps_all else 1, False
-            else:
-                size = held[label] + coming[label]
-                rows = self._samples.rows_per_chip(size, classes)
-                on_other_ground = _is_drawn(vectors, GROUND_CHIPS / max(classes, 10) / size)
-            parts = [vectors]
-            if rows > 1:
-                parts.append(self.features.augment(chip.pixels, rows - 1, vectors))
-            if on_other_ground and self.features.ground_column is not None:
-                parts.append(self.features.on_other_ground(chip.pixels, vectors))
-            vectors = np.vstack(parts)
-            yield vectors.astype(np.float16), chip.spacing, chip.scale
-
-    def _fit_other_ground(self) -> OtherGround | None:
-        """It is of no use while all classes are small, or if the object has no weight."""
-        largest = max(self._samples.counts.values())
-        if largest < FEW_CHIPS or "object" not in self._choices.get("weights", ()):
-            return None
-        if not (changed := self._samples.rows_on_other_ground(GROUND_CHIPS)):
-            return None
-        points = self._ground_cache.points(changed)
-        scorer, support = self.engine.fit(points, changed)
-        return OtherGround(_references(points, changed.ids, changed.y, support), scorer)
-
-    def _new_caches(self, embedding: Embedding) -> tuple[PointCache, PointCache]:
-        """Return one for the ordinary rows, and one for the rows on other ground."""
-        scenes, offset = self._empty_scenes, self.preset.training.copy_offset
-        return PointCache(embedding, scenes, offset), PointCache(embedding, scenes, 0)
-
-    def _changes(self, members: ClassMembers) -> tuple[int, int]:
-        """Count the samples that joined a class since the last refresh, and those that left one.
-
-        An inferred label that was withdrawn is no correction, so it counts like one that was added.
-        """
-        before, none = self._members_at_refresh, np.empty(0, np.int64)
-        joined = sum(
-            len(np.setdiff1d(ids, before.get(c, none), True)) for c, ids in members.items()
-        )
-        left = np.hstack(
-            [none, *(np.setdiff1d(ids, members.get(c, none), True) for c, ids in before.items())]
-        )
-        withdrawn = sum(id in self._samples.pool for id in left.tolist())
-        return joined + withdrawn, len(left) - withdrawn
-
-
-def _references(
-    points: NDArray[Any], ids: NDArray[Any], y: NDArray[Any], kept: NDArray[Any]
-) -> References:
-    # A query's last coordinate is always 0, so the references need theirs only in ‖y‖².
-    return References(np.delete(lift(points[kept]), -3, axis=0), ids[kept], y[kept])
-
-
-def _is_drawn(vectors: NDArray[Any], share: float) -> bool:
-    """Draw this share of all chips, by their content."""
-    return crc32(vectors.tobytes()) < share * 2**32
+            yield describe(chip.pixels, label), chip.spacing, chip.scale
 
 
 def _one_each(labels: str | Sequence[T], count: int) -> Sequence[str | T]:

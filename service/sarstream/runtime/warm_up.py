@@ -3,20 +3,23 @@
 import numpy as np
 
 from sarstream.formats import Array, Chip
+from sarstream.runtime.model import Model
 from sarstream.runtime.presets import Preset
-from sarstream.runtime.trainer import Trainer
 
 
 def warm_up_features(preset: Preset) -> None:
-    """This is all that a server needs, since loading a model warms up the rest."""
+    """This is for a server that has no model yet. Loading one warms up all that it needs."""
     preset.make_features().transform(_noise(preset))
 
 
 def warm_up_training(preset: Preset) -> None:
+    from sarstream.runtime.trainer import Trainer  # A server does without scikit-learn.
+
     trainer = Trainer(preset)
     chips = [Chip(pixels, preset.radar, bands=preset.input.bands) for pixels in _noise(preset)]
     trainer.learn(chips, ["a", "b", "a", "b"])
-    trainer.retrain()
+    if model := trainer.retrain():
+        Model.from_bytes(model.to_bytes())  # The servers then find its code in numba's cache.
 
 
 def _noise(preset: Preset) -> list[Array]:

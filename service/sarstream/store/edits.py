@@ -113,7 +113,7 @@ def _move(connection: Connection, ids: list[int], old_role: str | None, to: Stan
         trash.put(connection, ids)
     else:
         connection.execute(update(t.samples).where(t.samples.c.id.in_(ids)).values(to._asdict()))
-    # In a new role, a sample needs other augmentations and another search for duplicates.
+    # In a new role, a sample needs another search for duplicates.
     if to.role != old_role:
         for table in (t.vectors, t.offers):
             connection.execute(delete(table).where(table.c.sample.in_(ids)))

@@ -164,7 +164,6 @@ vectors = Table(
     metadata,
     _key("sample"),
     Column("fingerprint", Text, nullable=False),
-    Column("views", Integer, nullable=False),  # The number of vectors in `data`.
     Column("data", LargeBinary, nullable=False),
 )
 

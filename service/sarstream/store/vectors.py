@@ -1,7 +1,4 @@
-"""The samples' feature vectors, which the learner caches so that it can restart quickly.
-
-A sample has an array (rows, d): its own vector, followed by those of its augmentations.
-"""
+"""The samples' feature vectors, which the learner caches so that it can restart quickly."""
 
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -19,20 +16,18 @@ _s, _v = t.samples.c, t.vectors.c
 def load(
     connection: Connection, key: str, dimension: int, ids: Sequence[int]
 ) -> dict[int, NDArray[np.float16]]:
-    """Return the arrays that are cached for these samples."""
+    """Return the vectors that are cached for these samples, each as an array (1, d)."""
     rows = connection.execute(_valid(key, dimension).where(t.among(_v.sample, ids)))
-    vector = np.dtype((_STORED, dimension))
-    return {id: np.frombuffer(data, vector) for id, data in rows}
+    return {id: np.ndarray((1, dimension), _STORED, data) for id, data in rows}
 
 
 def load_all(
     connection: Connection, key: str, dimension: int, *roles: Role
 ) -> Iterator[tuple[list[int], NDArray[np.float16], list[str]]]:
-    """Yield the ids, own vectors and labels of the samples in some roles, a chunk at a time."""
-    own_vector = func.substr(_v.data, 1, dimension * _STORED.itemsize)
-    query = _valid(key, dimension).with_only_columns(_v.sample, own_vector, _s.label)
+    """Yield the ids, vectors and labels of the samples in some roles, a chunk at a time."""
+    query = _valid(key, dimension).add_columns(_s.label)
     query = query.join(t.samples, _s.id == _v.sample).where(_s.role.in_(roles))
-    for rows in connection.execute(query.execution_options(yield_per=512)).partitions():
+    for rows in connection.execute(query.execution_options(yield_per=256)).partitions():
         ids, data, labels = zip(*rows, strict=True)
         yield list(ids), np.frombuffer(b"".join(data), _STORED).reshape(-1, dimension), list(labels)
 
@@ -40,18 +35,14 @@ def load_all(
 def save(
     connection: Connection, key: str, vectors: Mapping[int, NDArray[np.float16]], *roles: Role
 ) -> None:
-    """Cache arrays by sample id, except for samples that have left these roles in the meantime."""
+    """Cache vectors by sample id, except for samples that have left these roles in the meantime."""
     ids = connection.scalars(select(_s.id).where(_s.id.in_(vectors), _s.role.in_(roles))).all()
     connection.execute(delete(t.vectors).where(_v.sample.in_(ids)))
-    if ids:
-        rows = [
-            {"sample": id, "views": len(vectors[id]), "data": vectors[id].astype(_STORED).tobytes()}
-            for id in ids
-        ]
+    if rows := [{"sample": id, "data": vectors[id].astype(_STORED).tobytes()} for id in ids]:
         connection.execute(insert(t.vectors).values(fingerprint=key), rows)
 
 
 def _valid(key: str, dimension: int) -> Select[int, bytes]:
-    has_right_size = func.length(_v.data) == _v.views * (dimension * _STORED.itemsize)
+    has_right_size = func.length(_v.data) == dimension * _STORED.itemsize
     query = select(_v.sample, _v.data).where(_v.fingerprint == key, has_right_size)
     return query.execution_options(binary=True)

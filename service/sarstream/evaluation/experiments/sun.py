@@ -16,7 +16,8 @@ from sarstream.evaluation.experiments.trials import Labels
 from sarstream.evaluation.report import Cell, Spread, accuracy, accuracy_by_class
 from sarstream.formats import Array
 from sarstream.learning import SRC, KernelSRC
-from sarstream.runtime.engines.dictionary import DictionarySettings
+from sarstream.runtime.engines.dictionary import make_classifier
+from sarstream.runtime.engines.settings import DictionarySettings
 from sarstream.runtime.presets import Preset, load_preset
 
 PROTOCOLS = {"published": "Turned, then split", "by-image": "Split by image"}
@@ -112,7 +113,7 @@ def _sweep(
     classes = len(np.unique(data.labels))
     for parameter, values in SWEEPS.items():
         atoms = parameter == "atoms_per_class"
-        variants = [settings.classifier().set_params(**{parameter: value}) for value in values]
+        variants = [make_classifier(settings).set_params(**{parameter: value}) for value in values]
         for variant in variants:
             variant.set_params(max_atoms=classes * variant.atoms_per_class)
         calls = [(v, data, s) for found in splits.values() for s in found for v in variants]

@@ -7,7 +7,6 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import cho_solve, cholesky
-from sklearn.utils import gen_batches
 
 from sarstream.jit import njit
 from sarstream.learning.dictionary.lasso import Matrix
@@ -102,7 +101,7 @@ class SpanProjector:
             H, ridge = C * rho, 1 + rho * jitter
         else:
             H, ridge = C[support.members].astype(np.float64), 1e-4 + jitter
-            for rows in gen_batches(len(C), 2048) if rho else ():
+            for rows in _blocks(len(C)) if rho else ():
                 part = C[rows].astype(np.float64)
                 H += rho * (part.T @ part)
         H[np.diag_indices_from(H)] += ridge
@@ -118,6 +117,10 @@ class SpanProjector:
 
     def _tall_product(self, T: Matrix) -> Matrix:
         """Return CᵀT in double precision: H is too near singular for less."""
-        batches = gen_batches(len(T), 2048)
+        batches = _blocks(len(T))
         total: Matrix = np.sum([self.C[r].T @ T[r].astype(np.float64) for r in batches], axis=0)
         return total
+
+
+def _blocks(count: int) -> list[slice]:
+    return [slice(start, start + 2048) for start in range(0, count, 2048)]

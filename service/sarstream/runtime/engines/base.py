@@ -4,15 +4,18 @@ An engine supplies an embedding in which distances are measured, and a classifie
 from its squared distances to some training rows, its support. The trainer does the rest.
 """
 
-from collections.abc import Iterator, Mapping
-from typing import Any, ClassVar, Protocol, Self
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol, Self
 
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict
 
 from sarstream.features.base import Description
 from sarstream.learning.embedding import Embedding
-from sarstream.runtime.training_set import TrainingRows
+from sarstream.learning.rounding import Precision
+
+if TYPE_CHECKING:
+    from sarstream.runtime.training_rows import TrainingRows
 
 Arrays = Mapping[str, NDArray[Any]]
 Layout = Mapping[str, Description]
@@ -47,8 +50,7 @@ class Scorer(Protocol):
 class Engine(Protocol):
     """A learning method, with whatever it carries from one retrain to the next."""
 
-    settings_type: ClassVar[type[SettingsTable]]
-    scorer_type: ClassVar[type[Scorer]]
+    precision: ClassVar[Precision]  # The points that it is given are rounded to this.
 
     def __init__(self, settings: Any, layout: Layout, seed: int, arrays: Arrays) -> None:
         """Continue from what `arrays()` returned, or start from nothing if `arrays` is empty."""
@@ -56,23 +58,22 @@ class Engine(Protocol):
     def partial_fit(self, vectors: NDArray[Any]) -> None:
         """Take in new chips, as float32 (n, d). Each comes only once, even across restarts."""
 
-    def reconsider(self, rows: TrainingRows, *, afresh: bool) -> Iterator[None]:
-        """Return short steps that choose settings from `rows`. They apply from the next refresh.
-
-        With `afresh`, samples were deleted or relabelled, so nothing is kept that they caused.
-        """
-
     def choices(self) -> dict[str, Any]:
         """Return the latest choice as JSON values. Its "weights" name the descriptions in use."""
 
-    def rows_to_learn(self, rows: TrainingRows) -> TrainingRows:
+    def rows_to_learn(self, rows: "TrainingRows") -> "TrainingRows":
         """Return the rows that are of use in the latest embedding."""
 
-    def refresh(self, rows: TrainingRows) -> Embedding:
-        """Return a new embedding. It is called first, and again when many samples have changed."""
+    def refreshed(self, rows: "TrainingRows", *, afresh: bool) -> tuple[Self, Embedding]:
+        """Return a copy of the engine that has chosen its settings again, and its new embedding.
+
+        It is called first, and again when many samples have changed. Meanwhile another thread may
+        call `fit`. With `afresh`, samples were deleted or relabelled, so nothing is kept that they
+        caused.
+        """
 
     def fit(
-        self, points: NDArray[Any], rows: TrainingRows, *, validation: bool = False
+        self, points: NDArray[Any], rows: "TrainingRows", *, validation: bool = False
     ) -> tuple[Scorer, NDArray[Any]]:
         """Return a classifier for `rows.classes`, and the indices of its support rows.
 

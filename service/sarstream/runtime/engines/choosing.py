@@ -1,6 +1,6 @@
 """Which descriptions the `inmf` engine uses, with what weights, and under what kernel width."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ from sarstream.features.base import Description
 from sarstream.learning.distances import lift, squared_distances
 from sarstream.learning.selection import Choice, Search
 from sarstream.learning.weighting import Weighting
-from sarstream.runtime.training_set import TrainingRows
+from sarstream.runtime.training_rows import TrainingRows
 
 PRIOR_GAMMA = 2.0
 SEARCH_CHIPS = 720  # A candidate is scored on this many, in about 10 ms.
@@ -51,23 +51,18 @@ class Chooser:
         shares = zip(self._layout.values(), self.choice.shares, strict=True)
         return Weighting.fit(vectors, [(p.columns, p.mixed_units, s) for p, s in shares if s])
 
-    def search(self, rows: TrainingRows, afresh: bool) -> Iterator[None]:
-        """Return the steps of a new choice. With `afresh`, the current one is not favoured."""
+    def search(self, rows: TrainingRows, afresh: bool) -> None:
+        """Choose again. With `afresh`, the current choice is not favoured."""
         if not any(self._free):
-            return iter(())
+            return
         chips = rows.distinct_chips(SEARCH_CHIPS)
         most = max(len(rows.vectors_by_id[id]) for id in rows.ids[chips].tolist())
         views = [rows.vectors(chips, k) for k in range(min(most, SEARCH_ROWS // len(chips)))]
-        return self._steps(views, rows.y[chips], self._prior if afresh else self.choice)
-
-    def _steps(self, views: list[NDArray[Any]], y: NDArray[Any], current: Choice) -> Iterator[None]:
         distances = []
         for k, part in enumerate(self._layout.values()):
             weigh = Weighting.fit(views[0], [(part.columns, part.mixed_units, 1.0)])
-            chips, found = weigh(views[0]), []
-            centre = chips.mean(axis=0)
-            for view in views if k == 0 else views[:1]:
-                found.append(squared_distances(chips - centre, lift(weigh(view) - centre)))
-                yield
-            distances.append(np.stack(found))
-        self.choice = yield from Search(distances, y, self._prior, *self._free).steps(current)
+            weighted = [weigh(view) for view in (views if k == 0 else views[:1])]
+            own = weighted[0] - (centre := weighted[0].mean(axis=0))
+            distances.append(np.stack([squared_distances(own, lift(v - centre)) for v in weighted]))
+        search = Search(distances, rows.y[chips], self._prior, *self._free)
+        self.choice = search.next_choice(self._prior if afresh else self.choice)

@@ -1,49 +1,31 @@
 """Lp-INMF, the projection onto its basis, and an RBF SVM."""
 
 import json
-from collections.abc import Iterator
+from copy import copy
 from dataclasses import replace
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import Field
 
-from sarstream.learning import LpINMF
 from sarstream.learning.embedding import Embedding
+from sarstream.learning.nmf.lp_inmf import LpINMF
+from sarstream.learning.rounding import Precision, quantise
 from sarstream.learning.selection import Choice
-from sarstream.learning.svm.predictor import SvmPredictor
 from sarstream.learning.weighting import Weighting
-from sarstream.runtime.engines.base import Arrays, Layout, Scorer, SettingsTable
+from sarstream.runtime.engines.base import Arrays, Layout, Scorer
 from sarstream.runtime.engines.choosing import Chooser
+from sarstream.runtime.engines.settings import InmfSettings
 from sarstream.runtime.engines.svms import LimitedSvms
-from sarstream.runtime.training_set import TrainingRows
+from sarstream.runtime.training_rows import TrainingRows
 
 # The names of LpINMF's attributes, and their names in a checkpoint.
 BASIS_STATE = {"components_": "components_", "A_": "A_", "B_": "B_", "first_samples_": "early_"}
 REFRESH_CHIPS = 4096  # A refresh rehearses the basis and scales the embedding on this many.
 
 
-class InmfSettings(SettingsTable):
-    rank: int = Field(128, ge=1, le=1024)
-    p: float = Field(0.5, gt=0, le=1)
-    lam: float = Field(1e-4, ge=0, le=1e6)
-    solver: Literal["cd", "mu"] = "cd"
-    batch_size: int = Field(256, ge=1)
-    sweeps: int = Field(8, ge=1, le=1000)
-    max_iter: int = Field(20, ge=1, le=10_000)
-    rehearsals: int = Field(2, ge=0, le=100)
-    metric: Literal["basis", "codes"] = "basis"
-    C: float = Field(10.0, gt=0, le=1e6)
-    gamma: float | None = Field(None, gt=0, le=1e3)
-    weights: dict[str, Annotated[float, Field(ge=0, le=1e3)]] | None = None
-    tol: float = Field(0.02, ge=1e-4, le=0.5)
-    max_support: int = Field(16_000, ge=100, le=1_000_000)
-
-
 class InmfEngine:
-    settings_type: ClassVar[type[SettingsTable]] = InmfSettings
-    scorer_type: ClassVar[type[Scorer]] = SvmPredictor
+    precision: ClassVar[Precision] = np.int8
 
     def __init__(self, settings: InmfSettings, layout: Layout, seed: int, arrays: Arrays) -> None:
         self.settings = settings
@@ -64,12 +46,6 @@ class InmfEngine:
         self.weighting = self.weighting or self.chooser.first_weighting(vectors.shape[1])
         self.basis.partial_fit(self._weigh(vectors))
 
-    def reconsider(self, rows: TrainingRows, *, afresh: bool) -> Iterator[None]:
-        # The wrong labels that lowered the limit may have been corrected, or outnumbered.
-        for svms in self.svms, self.ground_svms:
-            svms.max_rows = np.inf if afresh else 1.25 * svms.max_rows
-        return self.chooser.search(rows, afresh)
-
     def choices(self) -> dict[str, Any]:
         weights = {name: round(share, 3) for name, share in self.chooser.weights.items() if share}
         return {"weights": weights, "gamma": self.chooser.choice.gamma} if weights else {}
@@ -77,19 +53,26 @@ class InmfEngine:
     def rows_to_learn(self, rows: TrainingRows) -> TrainingRows:
         return rows if self.augmented else rows.select(rows.original)
 
-    def refresh(self, rows: TrainingRows) -> Embedding:
+    def refreshed(self, rows: TrainingRows, *, afresh: bool) -> tuple[Self, Embedding]:
+        engine = copy(self)
+        engine.basis, engine.chooser = copy(self.basis), copy(self.chooser)
+        engine.chooser.search(rows, afresh)
+        gamma = engine.chooser.choice.gamma
+        engine.svms = self.svms.refreshed(gamma, afresh)
+        engine.ground_svms = self.ground_svms.refreshed(gamma, afresh)
+        return engine, engine._embed(rows)
+
+    def _embed(self, rows: TrainingRows) -> Embedding:
         chips = rows.balanced_chips(REFRESH_CHIPS)
         vectors = self._rehearse(rows.vectors(chips), rows.unlabelled(REFRESH_CHIPS - len(chips)))
         span = self.basis.projection(orthonormal=True).astype(np.float32)
         energy = np.square(vectors).sum(dtype=np.float64)
         kept = np.square(vectors @ span).sum(dtype=np.float64)
         self.error = float(np.sqrt(max(1 - kept / energy, 0))) if energy else 0.0
-        for svms in self.svms, self.ground_svms:
-            svms.invalidate(self.chooser.choice.gamma)
         self.augmented = self.chooser.uses_augmentations
         matrix = span if self.settings.metric == "basis" else self.basis.projection()
         embedding = Embedding.standardised(
-            matrix, vectors, self.basis.components_.astype(np.float16)
+            matrix, vectors, quantise(self.basis.components_, np.int8)[0]
         )
         return replace(embedding, weighting=self.weighting)
 

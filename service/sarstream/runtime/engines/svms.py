@@ -1,15 +1,16 @@
 """One-against-one SVMs that follow the training rows, within limits on support vectors."""
 
 import json
+from copy import copy
 from dataclasses import replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sarstream.learning.svm.one_vs_one import BinarySVM, OneVsOne, TooManySupportVectors
 from sarstream.runtime.engines.base import Arrays, Scorer
-from sarstream.runtime.training_set import TrainingRows
+from sarstream.runtime.training_rows import TrainingRows
 
 MAX_PAIR_SUPPORT = 3000  # For one pair of classes, whose whole kernel matrix is held in memory.
 
@@ -21,9 +22,13 @@ class LimitedSvms:
         # The limit on each class's rows. It is lowered when there are too many support vectors.
         self.max_rows = np.inf
 
-    def invalidate(self, gamma: float) -> None:
-        """Prepare for rows in a new embedding."""
-        self.pairs = replace(self.pairs.invalidated(), gamma=gamma)
+    def refreshed(self, gamma: float, afresh: bool) -> Self:
+        """Return a copy for rows in a new embedding."""
+        svms = copy(self)
+        svms.pairs = replace(svms.pairs.invalidated(), gamma=gamma)
+        # The wrong labels that lowered the limit may have been corrected, or outnumbered.
+        svms.max_rows = np.inf if afresh else 1.25 * svms.max_rows
+        return svms
 
     def fit(
         self, points: NDArray[Any], rows: TrainingRows, *, validation: bool

@@ -3,6 +3,7 @@
 import hashlib
 import inspect
 import json
+import pkgutil
 import tomllib
 from collections.abc import Mapping
 from functools import cache
@@ -23,7 +24,7 @@ from sarstream.runtime.engines.base import Arrays, Engine, SettingsTable
 FOLDER = Path(__file__).parent
 NAMES = tuple(sorted(path.stem for path in FOLDER.glob("*.toml")))
 DEFAULT_PRESET = "sar"
-REVISION = 1  # Raise it when cached features or checkpoints from before can no longer be used.
+REVISION = 2  # Raise it when cached features or checkpoints from before can no longer be used.
 
 
 class InputSettings(SettingsTable):
@@ -112,8 +113,9 @@ class Preset(BaseModel):
         return (side, side, len(self.input.bands)) if self.input.bands else (side, side)
 
     def make_engine(self, seed: int, arrays: Arrays) -> Engine:
-        engine = ENGINES[self.engine["kind"]]
-        settings = engine.settings_type.model_validate_json(json.dumps(_without_kind(self.engine)))
+        method = ENGINES[self.engine["kind"]]
+        settings = method.settings_type.model_validate_json(json.dumps(_without_kind(self.engine)))
+        engine: type[Engine] = pkgutil.resolve_name(method.engine)
         return engine(settings, self.make_features().layout, seed, arrays)
 
 

@@ -10,7 +10,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
-from sqlalchemy import JSON, Connection, LargeBinary, column, delete, func, select, table, update
+from sqlalchemy import JSON, Connection, LargeBinary, column, func, select, table, update
 
 from sarstream.errors import BadInput
 from sarstream.formats import Array, ChipReader, decode, identify
@@ -31,7 +31,6 @@ _samples = table(
     column("spacing", _Json),
 )
 _files = table("files", column("sample"), column("data", LargeBinary))
-_vectors = table("vectors", column("sample"))
 
 _RADAR_PRESETS = "sar", "sar-paper"
 _HEAD_BYTES = 1024
@@ -49,7 +48,6 @@ class _Reading(NamedTuple):
     assumed: Scale | None = None  # By 0.1.0, if nothing states or fixes the scale.
     is_asked: bool = False  # Whether the same file would now be refused for want of a scale.
     is_deep: bool = False  # Whether it has over 8 bits.
-    is_corrected: bool = False  # Whether its format or tags may overrule what 0.1.0 read.
     changes: dict[str, Any] | None = None  # Its band and spacing. None for a plain picture.
 
 
@@ -81,8 +79,6 @@ def keep_readings(connection: Connection) -> None:
         if reading.assumed in ("intensity", "db") or (reading.is_asked and not common):
             fields["scale"] = reading.assumed
         connection.execute(update(_samples).where(s.id == id), fields)
-        if reading.is_corrected:
-            connection.execute(delete(_vectors).where(_vectors.c.sample == id))
     oldest = select(s.spacing).where(s.spacing.is_not(None)).order_by(s.id).limit(1)
     connection.execute(update(_state).values(sent_scale=sent, spacing=connection.scalar(oldest)))
 
@@ -121,11 +117,11 @@ def _reading(data: bytes, sent: Scale | None) -> _Reading:
     changes: dict[str, Any] = {"band": band, "spacing": plain.spacing}
     kind = getattr(identify(data), "name", None)
     if plain.scale is None:  # The format fixes it.
-        return _Reading(is_corrected=kind == "SICD", changes=changes)
+        return _Reading(changes=changes)
     if sent:
         return _Reading(sent, changes=changes)
     if kind == "TIFF" and (tagged := reader.decode(data, None, band, stored=True).scale):
-        return _Reading(tagged, is_corrected=True, changes=changes)
+        return _Reading(tagged, changes=changes)
     words = _description(data) if kind == "TIFF" else set()
     described = next((scale for scale, spellings in _DESCRIBED.items() if words & spellings), None)
     if described is None and "power" in words:

@@ -67,6 +67,10 @@ def upgrade() -> None:
     upgrade_versions()
     upgrade_log(connection)
     keep_readings(connection)
+    # The learner computes these again from the samples' files.
+    op.execute("DELETE FROM checkpoints")
+    op.execute("DELETE FROM vectors")
+    op.drop_column("vectors", "views")
 
 
 def upgrade_samples(connection: Connection) -> None:
