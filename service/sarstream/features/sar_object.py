@@ -9,7 +9,7 @@ from sarstream.features.sar_sampling import (
     inlined,
     kth_largest,
     length,
-    resample,
+    resample_by_two,
     sample_rows,
 )
 from sarstream.features.sar_target import OUTLINE, block_means, clutter_level, cut_out, find_target
@@ -54,7 +54,7 @@ def describe_object(
         if k == 0:
             row, column = centroid(window, float(_tone(top)))
         # The grid is moved 6 pixels up, to include the start of the shadow.
-        picture = resample(window, GRID, 2.0, row - 6, column, 1.2)
+        picture = resample_by_two(window, GRID, row - 6, column, 1.2)
         put_picture(picture, contrast, vector[: GRID**2])
         put_edges(picture, edges, vector[GRID**2 : -(OUTLINE**2)])
         cells = coarse.ravel()
@@ -90,7 +90,7 @@ def _tone(level: np.float32) -> np.float32:
 def centroid(tones: Plane, peak: float) -> tuple[float, float]:
     """Return the centre of the target's body. A very bright point gets no extra weight."""
     middle = (WINDOW - 1) / 2
-    smooth = resample(tones, len(BODY), 2.0, middle, middle, 1.5).ravel()
+    smooth = resample_by_two(tones, len(BODY), middle, middle, 1.5).ravel()
     mass, dy, dx, scale = np.float32(1e-3), np.float32(0), np.float32(0), np.float32(1 / peak)
     for n in range(len(smooth)):
         weight = min(max(smooth[n] * scale - np.float32(0.24), np.float32(0)), np.float32(0.2))

@@ -67,15 +67,11 @@ def sample_rows(image: Plane, count: int, step: float, centre: float, sigma: flo
     """Blend the rows into `count` new ones, and return those as columns. Outside is zero."""
     height, width = image.shape
     blended, weights = np.zeros((count, width), np.float32), np.empty(TAPS, np.float32)
-    reach, inverse = 3 * sigma, np.float32(1 / (3 * sigma))
+    reach = 3 * sigma
     for i in range(count):
         at = centre + (i - (count - 1) / 2) * step
         for first in range(max(int(at - reach + 1), 0), min(int(at + reach + 1), height), TAPS):
-            for k in range(TAPS):
-                # The triweight kernel is close to a Gaussian, and far cheaper.
-                offset = (np.float32(first - at) + np.float32(k)) * inverse
-                bell = max(np.float32(first + k < height) - offset * offset, np.float32(0))
-                weights[k] = np.float32(35 / 32) * inverse * bell * bell * bell
+            _put_weights(weights, first - at, sigma, height - first)
             for j in range(width):
                 total = blended[i, j]
                 for k in range(TAPS):
@@ -86,6 +82,50 @@ def sample_rows(image: Plane, count: int, step: float, centre: float, sigma: flo
         for i in range(count):
             turned[j, i] = blended[i, j]
     return turned
+
+
+@inlined
+def resample_by_two(image: Plane, count: int, row: float, column: float, sigma: float) -> Plane:
+    """Do as `resample` does with a step of 2, but twice as fast. The kernel must fit in TAPS.
+
+    All the samples then have the same weights, so one loop can run along all the rows.
+    """
+    top, left = math.floor(row) - count - 2, math.floor(column) - count - 2
+    down, across = np.empty(TAPS, np.float32), np.empty(TAPS, np.float32)
+    _put_weights(down, top + count - 1 - row, sigma, TAPS)
+    _put_weights(across, left + count - 1 - column, sigma, TAPS)
+    half, first = count + TAPS // 2, max(left, 0)
+    patch = np.zeros((2 * half, 2 * half), np.float32)
+    for i in range(max(top, 0), min(top + 2 * half, image.shape[0])):
+        for j in range(min(left + 2 * half, image.shape[1]) - first):
+            patch[i - top, np.uintp(first - left + j)] = image[i, np.uintp(first + j)]
+    pixels, narrow = patch.ravel(), np.empty(2 * half * half, np.float32)
+    for n in range(len(narrow) - TAPS // 2):
+        total = np.float32(0)
+        for k in range(TAPS):
+            total += across[k] * pixels[2 * n + k]
+        narrow[n] = total
+    samples = np.empty((count, count), np.float32)
+    for i in range(count):
+        for j in range(count):
+            total = np.float32(0)
+            for k in range(TAPS):
+                total += down[k] * narrow[np.uintp((2 * i + k) * half + j)]
+            samples[i, j] = total
+    return samples
+
+
+@inlined
+def _put_weights(weights: Plane, first: float, sigma: float, count: int) -> None:
+    """Weigh `count` pixels, from an offset of `first`, and give any more no weight.
+
+    The triweight kernel is close to a Gaussian, and far cheaper.
+    """
+    inverse = np.float32(1 / (3 * sigma))
+    for k in range(TAPS):
+        offset = (np.float32(first) + np.float32(k)) * inverse
+        bell = max(np.float32(k < count) - offset * offset, np.float32(0))
+        weights[k] = np.float32(35 / 32) * inverse * bell * bell * bell
 
 
 @inlined

@@ -11,7 +11,7 @@ from sarstream.formats import Chip, ChipReader, as_file, size_in_bytes
 from sarstream.labels import clean_label
 from sarstream.limits import MAX_META_KEY_LENGTH, MAX_TEXT_LENGTH, MIB
 from sarstream.logs import log_operation
-from sarstream.operations.threads import ONE_AT_A_TIME
+from sarstream.operations.threads import ONE_AT_A_TIME, let_others_join
 from sarstream.operations.uploads import check_meta_count, in_chunks, is_small
 from sarstream.operations.watcher import VersionWatcher
 from sarstream.records import KeyKind, Role, Upload
@@ -21,8 +21,6 @@ from sarstream.times import parse_time
 
 _CLOCK_SKEW_SECONDS = 300
 _LARGE_BYTES = 4 * MIB
-_LOOP_TURNS = 3  # A request needs this many turns of the event loop to reach the queue.
-_ENOUGH_REQUESTS = 64  # A commit does not wait for more.
 
 
 class SampleWriter:
@@ -53,7 +51,7 @@ class SampleWriter:
     async def _drain(self) -> None:
         loop = asyncio.get_running_loop()
         while self._queue:
-            await self._gather()
+            await let_others_join(self._queue)  # A commit costs as much as ten chips.
             group, self._queue = self._queue, []
             outcomes = await loop.run_in_executor(self._writer, self._commit, [r for r, _ in group])
             for (_, committed), outcome in zip(group, outcomes, strict=True):
@@ -64,14 +62,6 @@ class SampleWriter:
                 else:
                     committed.set_result(outcome)
         self._draining = None
-
-    async def _gather(self) -> None:
-        """Let requests that have already arrived join. A commit costs as much as ten chips."""
-        size = 0
-        while size < len(self._queue) < _ENOUGH_REQUESTS:
-            size = len(self._queue)
-            for _ in range(_LOOP_TURNS):
-                await asyncio.sleep(0)
 
     def _commit(self, requests: list[AddRequest]) -> Sequence[Appended | Exception]:
         try:

@@ -13,6 +13,7 @@ from sarstream.formats import Array, Chip, ChipReader
 from sarstream.limits import MAX_EXPLAINED_CHIPS
 from sarstream.operations.answer_log import log_answers
 from sarstream.operations.explain import explanation
+from sarstream.operations.threads import let_others_join
 from sarstream.operations.uploads import in_chunks, is_small
 from sarstream.operations.watcher import LoadedVersion, VersionWatcher
 from sarstream.records import Classified, Prediction, Upload
@@ -77,8 +78,8 @@ class ClassifyQueue:
         if sum(image.size for image in images) > _MAX_QUEUED_PIXELS:
             _run_jobs(model, [job], top)
         else:
-            self._waiting.setdefault((model, top), []).append(job)
-            await asyncio.sleep(0)  # Requests that are ready now can join. Nothing waits longer.
+            (waiting := self._waiting.setdefault((model, top), [])).append(job)
+            await let_others_join(waiting)
             if job.predictions is None:
                 _run_jobs(model, self._waiting.pop((model, top), [job]), top)
         return job.predictions or []

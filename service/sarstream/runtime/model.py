@@ -174,7 +174,7 @@ class Model:
     def _first_opinion(self, weighted: NDArray[Any], points: NDArray[Any]) -> tuple[Any, ...]:
         """Return the scores, the novelty, and the squared distances to the nearest references."""
         distances = self.references.distances(points)
-        scores = self.scorer.scores(distances[:, : self.support])
+        scores = self.scorer.scores(distances)
         novelty = self.novelty(weighted, distances, self.references.y, scores, self.class_biases)
         return scores, novelty, distances.min(axis=1)
 

@@ -25,6 +25,7 @@ class KernelDictionary:
 
     def products(self, distances: Matrix) -> Matrix:
         """Return Dᵀφ(x) as (n, k), from squared distances to the support (n, m)."""
+        distances = np.ascontiguousarray(distances[:, : len(self.U)])
         if distances.shape[1] != len(self.U):
             raise ValueError("There must be one distance for each support sample.")
         if self.rescale:

@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 
 from sarstream.jit import njit
 
+Matrix = NDArray[Any]
+
 
 @dataclass(frozen=True)
 class SvmPredictor:
@@ -31,15 +33,13 @@ class SvmPredictor:
 
     def _weighted_sums(self, distances: NDArray[Any]) -> NDArray[np.float32]:
         """Return (n, K, K). Entry [i, a, b] is Σ α·k over class a's support in the pair (a, b)."""
-        if distances.shape[1] != self.alphas.shape[1]:
+        if distances.shape[1] < self.alphas.shape[1]:
             raise ValueError("There must be one distance for each support vector.")
-        kernel = np.multiply(distances, -self.gamma, dtype=np.float32)
-        np.exp(kernel, out=kernel)
         classes, support = self.alphas.shape
         # The inner loop is vectorised, so choose the order of loops that makes it the longest.
         if support > 2 * classes**2:
-            return np.asarray(_sums_along_support(kernel, self.alphas, self.starts))
-        return np.asarray(_sums_along_classes(kernel, self._transposed, self.starts))
+            return np.asarray(_sums_along_support(distances, self.gamma, self.alphas, self.starts))
+        return np.asarray(_sums_along_classes(distances, self.gamma, self._transposed, self.starts))
 
     @cached_property
     def _transposed(self) -> NDArray[np.float32]:
@@ -52,35 +52,56 @@ class SvmPredictor:
     def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> Self:
         alphas, intercepts, starts = arrays["alphas"], arrays["intercepts"], arrays["starts"]
         # The compiled loops do not check their indices, so check the shapes here.
-        if intercepts.shape != (len(alphas),) * 2 or starts.shape != (len(alphas) + 1,):
+        fits = intercepts.shape == (len(alphas),) * 2 and starts.shape == (len(alphas) + 1,)
+        if not fits or (np.diff([0, *starts, alphas.shape[1]]) < 0).any():
             raise ValueError("The SVM's arrays do not fit together.")
         return cls(float(arrays["gamma"]), alphas, intercepts, starts)
 
 
+@njit(nogil=True, cache=True, fastmath=True, inline="always")
+def _kernel(distances: NDArray[Any], gamma: float, out: NDArray[Any]) -> None:
+    """Write exp(−γ·distances), to within 10⁻⁵. Unlike numba's `exp`, this loop is vectorised.
+
+    It is the 32nd power of the Taylor series of exp(−γ·distances / 32).
+    """
+    one, scale = np.float32(1), np.float32(-gamma / 32)
+    for s in range(len(distances)):
+        x = max(distances[s] * scale, -one)
+        power = one + x * (
+            one + x * (np.float32(1 / 2) + x * np.float32(1 / 6) * (one + x * np.float32(1 / 4)))
+        )
+        for _ in range(5):
+            power *= power
+        out[s] = power
+
+
 @njit(nogil=True, cache=True, fastmath=True)
-def _sums_along_support(kernel: NDArray[Any], alphas: NDArray[Any], starts: NDArray[Any]) -> Any:
+def _sums_along_support(distances: Matrix, gamma: float, alphas: Matrix, starts: Matrix) -> Any:
     classes = len(alphas)
-    sums = np.zeros((len(kernel), classes, classes), np.float32)
+    sums = np.zeros((len(distances), classes, classes), np.float32)
+    values = np.empty(alphas.shape[1], np.float32)
     for own in range(classes):
-        for other in range(classes):
-            weights = alphas[other, starts[own] : starts[own + 1]]
-            for i in range(len(kernel)):
-                values = kernel[i, starts[own] : starts[own + 1]]
+        start, size = np.uintp(starts[own]), starts[own + 1] - starts[own]
+        for i in range(len(distances)):
+            _kernel(distances[i, starts[own] : starts[own + 1]], gamma, values)
+            for other in range(classes):
                 total = np.float32(0)
-                for s in range(len(weights)):
-                    total += weights[s] * values[s]
+                for s in range(size if other != own else 0):
+                    total += alphas[other, start + np.uintp(s)] * values[s]
                 sums[i, own, other] = total
     return sums
 
 
 @njit(nogil=True, cache=True, fastmath=True)
-def _sums_along_classes(kernel: NDArray[Any], alphas: NDArray[Any], starts: NDArray[Any]) -> Any:
+def _sums_along_classes(distances: Matrix, gamma: float, alphas: Matrix, starts: Matrix) -> Any:
     classes = alphas.shape[1]
-    sums = np.zeros((len(kernel), classes, classes), np.float32)
+    sums = np.zeros((len(distances), classes, classes), np.float32)
+    values = np.empty(len(alphas), np.float32)
     for own in range(classes):
         weights = alphas[starts[own] : starts[own + 1]]
-        for i in range(len(kernel)):
-            values, totals = kernel[i, starts[own] : starts[own + 1]], sums[i, own]
+        for i in range(len(distances)):
+            _kernel(distances[i, starts[own] : starts[own + 1]], gamma, values)
+            totals = sums[i, own]
             for s in range(len(weights)):
                 value = values[s]
                 for other in range(classes):

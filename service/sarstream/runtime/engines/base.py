@@ -37,8 +37,8 @@ class Scorer(Protocol):
     def scores(self, distances: NDArray[Any]) -> NDArray[Any]:
         """Map squared distances to the support, (n, support), to class scores, (n, classes).
 
-        The best class scores highest, by about 1 to 2 when it is clear. `distances` is a float32
-        view that may be strided, and must not be changed.
+        The best class scores highest, by about 1 to 2 when it is clear. `distances` is float32,
+        must not be changed, and may have more columns after the support's.
         """
 
     def arrays(self) -> Arrays: ...
