@@ -7,8 +7,6 @@ from numpy.typing import NDArray
 
 from sarstream.jit import njit
 
-FEW_ROWS = 3
-
 
 def lift(Y: NDArray[Any]) -> NDArray[np.float32]:
     """Turn points Y (m, r) into the columns [−2y, 1, ‖y‖²] that `squared_distances` takes.
@@ -24,12 +22,7 @@ def lift(Y: NDArray[Any]) -> NDArray[np.float32]:
 
 def squared_distances(X: NDArray[Any], lifted: NDArray[np.float32]) -> NDArray[np.float32]:
     """Return ‖x − y‖², (n, m). Rounding can leave an entry slightly below 0."""
-    return product(_extend(np.ascontiguousarray(X, np.float32)), lifted)
-
-
-def product(X: NDArray[np.float32], matrix: NDArray[np.float32]) -> NDArray[np.float32]:
-    """Return X @ matrix. BLAS rearranges the matrix for a batch, which a few rows do not repay."""
-    return np.asarray((X[:, None] @ matrix)[:, 0] if 1 < len(X) <= FEW_ROWS else X @ matrix)
+    return np.asarray(extend(np.ascontiguousarray(X, np.float32)) @ lifted)
 
 
 def rbf(X: NDArray[Any], lifted: NDArray[np.float32], gamma: float) -> NDArray[np.float32]:
@@ -39,7 +32,7 @@ def rbf(X: NDArray[Any], lifted: NDArray[np.float32], gamma: float) -> NDArray[n
 
 
 @njit(nogil=True, cache=True, fastmath=True)
-def _extend(X: NDArray[np.float32]) -> NDArray[np.float32]:
+def extend(X: NDArray[np.float32]) -> NDArray[np.float32]:
     """Return the rows [x, ‖x‖², 1]."""
     n, r = X.shape
     extended = np.ones((n, r + 2), np.float32)

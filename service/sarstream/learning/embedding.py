@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from sarstream.learning.distances import product
+from sarstream.learning.affine import AffineMap
 from sarstream.learning.rounding import as_float32, quantise
 from sarstream.learning.weighting import Weighting
 
@@ -54,15 +54,13 @@ class Embedding:
         return self.weighting(vectors) if self.weighting else as_float32(vectors)
 
     def project(self, weighted: NDArray[np.float32]) -> NDArray[np.float32]:
-        if weighted.shape[1] != len(self.matrix):
-            raise ValueError("The features do not fit this model.")
         if self.matrix.ndim == 1:
-            return weighted * self._scaled - self.offset
-        return product(weighted, self._scaled) - self.offset
+            return np.asarray(weighted * (self.matrix * self.factors) - self.offset)
+        return self._map(weighted)
 
     @cached_property
-    def _scaled(self) -> NDArray[np.float32]:
-        return np.ascontiguousarray(self.matrix * self.factors, np.float32)
+    def _map(self) -> AffineMap:
+        return AffineMap(self.matrix, self.factors, -self.offset, plus_square=False)
 
     def reconstruct(self, vector: NDArray[Any]) -> NDArray[np.float32] | None:
         """Return (2, d): a weighted vector, and its projection onto the atoms' span, if any."""

@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sarstream.jit import njit
-from sarstream.learning.distances import lift, squared_distances
+from sarstream.learning.affine import AffineMap
 from sarstream.learning.rounding import Precision, quantise
 
-BLOCK = 64  # Distances are computed for this many points at a time, to bound memory.
+BLOCK = 128  # Distances are computed for this many points at a time, to bound memory.
 
 
 @dataclass(frozen=True)
@@ -45,13 +45,12 @@ class References:
 
     def distances(self, points: NDArray[Any]) -> NDArray[np.float32]:
         """Return squared distances, (n, m)."""
-        return squared_distances(points, self._lifted)
+        return self._to_distances(points)
 
     @cached_property
-    def _lifted(self) -> NDArray[np.float32]:
-        lifted = lift(self.points)
-        lifted[-1] += np.square(self.offsets)
-        return lifted
+    def _to_distances(self) -> AffineMap:
+        squares = np.einsum("ij,ij->i", points := self.points, points) + np.square(self.offsets)
+        return AffineMap(self.coordinates.T, -2 * self.steps[:, 0], squares, plus_square=True)
 
     def nearest(self, point: NDArray[Any], count: int) -> list[tuple[int, float]]:
         """Return the ids of the nearest labelled samples, with the distance to each one."""
