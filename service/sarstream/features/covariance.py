@@ -5,17 +5,16 @@ from typing import Annotated, Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
 from pydantic import Field
 from scipy.linalg import block_diag
 
 from sarstream.errors import BadInput
 from sarstream.features.base import Images, StatelessTransformer, Vectors
 from sarstream.features.covariance_sets import PIXEL_FEATURES, Block
-from sarstream.features.scale_space import Planes
+from sarstream.features.moments import matrix_logarithm, moments, triangle
+from sarstream.features.scale_space import Planes, resize
 
 MIN_SIZE, MAX_SIZE = 16, 512
-_FILTER = Image.Resampling.BILINEAR
 
 
 def log_covariance(block: Block, *, means: bool, floor: float) -> NDArray[np.float64]:
@@ -23,29 +22,13 @@ def log_covariance(block: Block, *, means: bool, floor: float) -> NDArray[np.flo
 
     With `means`, C is [[Σ + μμᵀ, μ], [μᵀ, 1]], which stands for the whole Gaussian N(μ, Σ).
     """
-    features = np.stack(block).reshape(len(block), -1)
-    mean = features.mean(axis=1, keepdims=True)
-    features -= mean
-    C = (features @ features.T).astype(np.float64) / features.shape[1]
+    mean, single = moments(np.array(block, np.float32).reshape(len(block), -1))
+    C = single.astype(np.float64)
     if means:
         extended = np.append(mean, 1.0)
         C, covariance = np.outer(extended, extended), C
         C[:-1, :-1] += covariance
     return matrix_logarithm(C, floor)
-
-
-def matrix_logarithm(C: NDArray[Any], floor: float) -> NDArray[Any]:
-    """Return log(C + floor·I) for a covariance matrix, or for each of a stack."""
-    values, vectors = np.linalg.eigh(C)
-    logs = np.log(np.maximum(values, 0) + floor)
-    return np.asarray((vectors * logs[..., None, :]) @ vectors.swapaxes(-1, -2))
-
-
-@cache
-def triangle(side: int) -> tuple[tuple[NDArray[np.intp], ...], NDArray[np.float64]]:
-    """Return the upper triangle's indices, and weights that give it the whole matrix's norm."""
-    rows, columns = np.triu_indices(side)
-    return (rows, columns), np.where(rows == columns, 1, np.sqrt(2))
 
 
 @cache
@@ -56,11 +39,12 @@ def _block_sizes(features: str) -> list[int]:
 
 def _resample(image: NDArray[Any], size: int) -> Planes:
     """Return (1 or 3, H, W) planes of about size² pixels and mean 1, in the image's proportions."""
-    planes = np.moveaxis(np.atleast_3d(image), 2, 0).astype(np.float32, order="C")
-    planes /= planes.max() or 1
+    pixels = np.atleast_3d(image)
+    if pixels.dtype != np.uint8:
+        pixels = (pixels / (pixels.max() or 1)).astype(np.float32)
     stretch = np.clip(np.sqrt(image.shape[1] / image.shape[0]), 0.5, 2)
-    shape = 2 * round(size * stretch / 2), 2 * round(size / stretch / 2)
-    small = np.stack([np.asarray(Image.fromarray(p).resize(shape, _FILTER)) for p in planes])
+    shape = 2 * round(size / stretch / 2), 2 * round(size * stretch / 2)
+    small = resize(np.array(pixels, order="C"), *shape)  # One kind of array, to compile for.
     scaled: Planes = small / (small.mean() or 1)
     return scaled
 

@@ -7,6 +7,7 @@ has its own covariance, and a weight in the distance between two images.
 from collections.abc import Callable
 from functools import lru_cache
 from itertools import chain
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +15,7 @@ from scipy import fft
 from scipy.ndimage import correlate1d
 
 from sarstream.features.scale_space import Jet, Planes, halve, jet, smooth
+from sarstream.jit import compiled, inlined
 
 Block = list[Planes]
 Blocks = list[tuple[float, Block]]
@@ -48,11 +50,11 @@ def multiscale(image: Planes) -> Blocks:
     """
     grey = image.mean(axis=0)
     grey = (grey - grey.mean()) / max(grey.std(), 1e-5)
-    colours = np.stack([0.4 * halve(grey), *_chroma(halve(image))])
+    colours = np.array([0.4 * (small := halve(grey)), *_chroma(halve(image))])
     jets = [jet(grey, sigma, step=2) for sigma in (0.7, 1.5, 3.0, 6.0)]
     shapes = [_local_shape(d) for d in jets]
     pools = ((jets[0], 1.5), (jets[0], 4.0), (jets[1], 3.0), (jets[2], 5.0))
-    radial, upright = _layout(halve(grey), jets[1::2])
+    radial, upright = _layout(small, jets[1::2])
     return [
         (1.0, [*colours, *chain(*shapes)]),
         (1.0, [*colours, *chain(*(_edge_order(d, sigma) for d, sigma in pools))]),
@@ -62,9 +64,15 @@ def multiscale(image: Planes) -> Blocks:
     ]
 
 
-def _root(values: Planes) -> Planes:
+@inlined
+def _root(value: Any) -> Any:
     """A signed square root that is linear near 0. It stops a few strong edges from dominating."""
-    return np.asarray(values / np.sqrt(abs(values) + 1e-3))
+    return value / np.sqrt(np.abs(value) + np.float32(1e-3))
+
+
+@compiled
+def _roots(planes: Planes) -> Planes:
+    return np.asarray(_root(planes.ravel()).reshape(planes.shape))
 
 
 def _chroma(image: Planes) -> Block:
@@ -73,64 +81,119 @@ def _chroma(image: Planes) -> Block:
     return [4 * (red - green), 2 * (red + green - 2 * blue)]
 
 
+@inlined
 def _direction(d: Jet) -> tuple[Planes, Planes, Planes]:
     """Return the gradient's length, and the cosine and sine of twice its angle."""
-    xx, yy = d.x * d.x, d.y * d.y
-    squared = xx + yy + 1e-6
-    return np.sqrt(squared), (xx - yy) / squared, 2 * d.x * d.y / squared
+    result, x, y = np.empty((3, d.x.size), np.float32), d.x.ravel(), d.y.ravel()
+    for n in range(len(x)):
+        squared = x[n] * x[n] + y[n] * y[n] + np.float32(1e-6)
+        result[0, n] = np.sqrt(squared)
+        result[1, n] = (x[n] * x[n] - y[n] * y[n]) / squared
+        result[2, n] = (x[n] + x[n]) * y[n] / squared
+    return result[0], result[1], result[2]
 
 
-def _local_shape(d: Jet) -> Block:
+@compiled
+def _local_shape(d: Jet) -> Planes:
     """Edge strength, the principal curvatures, and the curvature in the gradient's own frame."""
     strength, cos, sin = _direction(d)
-    laplacian, stretch, shear = d.xx + d.yy, d.xx - d.yy, 2 * d.xy
-    spread = np.sqrt(stretch * stretch + shear * shear)
-    return [
-        np.sqrt(strength),
-        _root(laplacian + spread),
-        _root(laplacian - spread),
-        _root(stretch * cos + shear * sin),
-        _root(abs(shear * cos - stretch * sin)),
-    ]
+    result, xx, xy, yy = (
+        np.empty((5, d.x.size), np.float32),
+        d.xx.ravel(),
+        d.xy.ravel(),
+        d.yy.ravel(),
+    )
+    for n in range(len(xx)):
+        laplacian, stretch, shear = xx[n] + yy[n], xx[n] - yy[n], xy[n] + xy[n]
+        spread = np.sqrt(stretch * stretch + shear * shear)
+        result[1, n], result[2, n] = _root(laplacian + spread), _root(laplacian - spread)
+    for n in range(len(xx)):
+        stretch, shear = xx[n] - yy[n], xy[n] + xy[n]
+        result[0, n] = np.sqrt(strength[n])
+        result[3, n] = _root(stretch * cos[n] + shear * sin[n])
+        result[4, n] = _root(abs(shear * cos[n] - stretch * sin[n]))
+    return result.reshape((5, *d.x.shape))
 
 
-def _edge_order(d: Jet, sigma: float) -> Block:
+def _edge_order(d: Jet, sigma: float) -> Planes:
     """How dense, parallel and right-angled the nearby edges are, and how well each fits them."""
-    strength, cos2, sin2 = _direction(d)
-    harmonics = np.stack([cos2, sin2, cos2 * cos2 - sin2 * sin2, 2 * cos2 * sin2])
-    density = smooth(strength, sigma)
-    around = smooth(harmonics * strength, sigma) / (density + 0.01)
-    order, agreement = around * around, around * harmonics
-    return [
-        np.sqrt(density),
-        *np.sqrt(order[::2] + order[1::2]),
-        *(agreement[::2] + agreement[1::2]),
-    ]
+    edges = _harmonics(d)
+    return np.asarray(_order(edges, smooth(edges, sigma)))
+
+
+@compiled
+def _harmonics(d: Jet) -> Planes:
+    """Return the strength, and its products with cos and sin of twice and four times the angle."""
+    strength, cos, sin = _direction(d)
+    edges = np.empty((5, len(cos)), np.float32)
+    for n in range(len(cos)):
+        edges[0, n], edges[1, n], edges[2, n] = (
+            strength[n],
+            strength[n] * cos[n],
+            strength[n] * sin[n],
+        )
+    for n in range(len(cos)):
+        edges[3, n] = strength[n] * (cos[n] * cos[n] - sin[n] * sin[n])
+        edges[4, n] = strength[n] * (cos[n] + cos[n]) * sin[n]
+    return edges.reshape((5, *d.x.shape))
+
+
+@compiled
+def _order(edges: Planes, smoothed: Planes) -> Planes:
+    own, near = edges.reshape(5, -1), smoothed.reshape(5, -1)
+    result = np.empty_like(own)
+    for n in range(own.shape[1]):
+        result[0, n] = np.sqrt(near[0, n])
+    for k in range(2):
+        for n in range(own.shape[1]):
+            scale = np.float32(1) / (near[0, n] + np.float32(0.01))
+            cos, sin = near[2 * k + 1, n] * scale, near[2 * k + 2, n] * scale
+            result[1 + k, n] = np.sqrt(cos * cos + sin * sin)
+            result[3 + k, n] = (cos * own[2 * k + 1, n] + sin * own[2 * k + 2, n]) / own[0, n]
+    return result.reshape(edges.shape)
 
 
 def _colour_texture(colours: Planes, grey: list[Jet]) -> Block:
     """Saturation, the surrounding colour, and colour edges with their sign at grey edges."""
     saturation = np.sqrt(colours[1] ** 2 + colours[2] ** 2)
-    block = [*_root(colours[1:]), saturation, *smooth(colours, 4.0)]
+    block = [*_roots(colours[1:]), saturation, *smooth(colours, 4.0)]
     for sigma, edge in ((0.6, grey[1]), (1.5, grey[2])):
-        strength = np.sqrt(edge.x * edge.x + edge.y * edge.y + 1e-5)
-        for d in (jet(chroma, sigma) for chroma in colours[1:]):
-            along = (d.x * edge.x + d.y * edge.y) / strength
-            block += [np.sqrt(np.sqrt(d.x * d.x + d.y * d.y)), _root(d.xx + d.yy), _root(along)]
+        for chroma in colours[1:]:
+            block.extend(_colour_edges(jet(chroma, sigma), edge))
     return block
+
+
+@compiled
+def _colour_edges(d: Jet, edge: Jet) -> Planes:
+    result, x, y = np.empty((3, d.x.size), np.float32), d.x.ravel(), d.y.ravel()
+    xx, yy, across, down = d.xx.ravel(), d.yy.ravel(), edge.x.ravel(), edge.y.ravel()
+    for n in range(len(x)):
+        strength = np.sqrt(across[n] * across[n] + down[n] * down[n] + np.float32(1e-5))
+        result[0, n] = np.sqrt(np.sqrt(x[n] * x[n] + y[n] * y[n]))
+        result[1, n] = _root(xx[n] + yy[n])
+        result[2, n] = _root((x[n] * across[n] + y[n] * down[n]) / strength)
+    return result.reshape((3, *d.x.shape))
 
 
 def _layout(grey: Planes, jets: list[Jet]) -> tuple[Block, Block]:
     """Brightness and edges by position: once around the centre, and once by row and column."""
-    x, y = np.meshgrid(*(np.linspace(-1, 1, side, dtype=np.float32) for side in grey.shape[::-1]))
+    rings, grid = _positions(*grey.shape)
+    outward = _roots(np.array([(d.x * grid[0] + d.y * grid[1]) / rings[0] for d in jets]))
+    slopes = _roots(np.array([slope for d in jets for slope in (d.x, d.y)]))
+    return [grey, *rings, *outward, *abs(outward)], [grey, *grid, *slopes, *abs(slopes)]
+
+
+@lru_cache(maxsize=64)
+def _positions(height: int, width: int) -> tuple[Block, Block]:
+    x, y = np.meshgrid(*(np.linspace(-1, 1, side, dtype=np.float32) for side in (width, height)))
     squared = x * x + y * y + 1e-4
-    radius = np.sqrt(squared)
-    outward = _root(np.stack([(d.x * x + d.y * y) / radius for d in jets]))
-    slopes = _root(np.stack([slope for d in jets for slope in (d.x, d.y)]))
-    return (
-        [grey, radius, np.exp(-4 * squared), np.exp(-16 * squared), *outward, *abs(outward)],
-        [grey, x, y, x * x, x * y, y * y, *slopes, *abs(slopes)],
-    )
+    return [np.sqrt(squared), np.exp(-4 * squared), np.exp(-16 * squared)], [
+        x,
+        y,
+        x * x,
+        x * y,
+        y * y,
+    ]
 
 
 PIXEL_FEATURES: dict[str, Callable[[Planes], Blocks]] = {

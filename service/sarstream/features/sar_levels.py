@@ -5,8 +5,9 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from sarstream.features.sar_sampling import Plane, blur, compiled
+from sarstream.features.sar_sampling import Plane, blur
 from sarstream.features.sar_target import block_means, clutter_level
+from sarstream.jit import compiled
 
 LEVELS = 3  # For each band: its ground, its mean, and its brightest part.
 

@@ -5,14 +5,13 @@ import numpy as np
 from sarstream.features.sar_sampling import (
     Plane,
     above,
-    compiled,
-    inlined,
     kth_largest,
     length,
     resample_by_two,
     sample_rows,
 )
 from sarstream.features.sar_target import OUTLINE, block_means, clutter_level, cut_out, find_target
+from sarstream.jit import compiled, inlined
 
 WINDOW = 80  # The side, in pixels, of the window that is cut around the target.
 GRID = 32  # The side of the target's picture, whose samples are two pixels apart.

@@ -3,21 +3,13 @@
 import math
 
 import numpy as np
-from numba.extending import register_jitable
 from numpy.typing import NDArray
 
-from sarstream.jit import njit
+from sarstream.jit import compiled, inlined
 
 Plane = NDArray[np.float32]
 
-# A `compiled` function is called from Python, and `inlined` functions are compiled into it. Numba's
-# cache watches only the `compiled` one's file: touch it after you edit an `inlined` one.
-_OPTIONS = {"error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz"}}
-compiled = njit(nogil=True, cache=True, **_OPTIONS)
-inlined = register_jitable(**_OPTIONS)
 TAPS = 8  # This many rows are blended in one pass.
-# Loops here are vectorised only if they compute in float32, and if no index can be negative. That
-# is the reason for the many conversions to np.float32 and np.uintp.
 
 
 @inlined

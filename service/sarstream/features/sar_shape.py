@@ -9,8 +9,9 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from sarstream.features.sar_sampling import Plane, blur, compiled, inlined, kth_largest, length
+from sarstream.features.sar_sampling import Plane, blur, kth_largest, length
 from sarstream.features.sar_target import block_means, clutter_level, find_target
+from sarstream.jit import compiled, inlined
 
 ALONG, ACROSS = 19, 7  # The picture's cells. Its left and right halves are added together.
 RINGS, HARMONICS = 8, 7

@@ -7,7 +7,8 @@ import math
 
 import numpy as np
 
-from sarstream.features.sar_sampling import Plane, inlined, kth_largest, resample
+from sarstream.features.sar_sampling import Plane, kth_largest, resample
+from sarstream.jit import inlined
 
 BLOCK = 4  # The search runs on means of BLOCK × BLOCK pixels, in which speckle is small.
 BRIGHT = 1.8  # A block this many times the clutter begins to count as object.

@@ -6,8 +6,9 @@ image's slopes and curvatures, with measures of how well they line up. Gain does
 
 import numpy as np
 
-from sarstream.features.covariance import matrix_logarithm, triangle
-from sarstream.features.sar_sampling import Plane, blur, compiled, inlined
+from sarstream.features.moments import matrix_logarithm, moments, triangle
+from sarstream.features.sar_sampling import Plane, blur
+from sarstream.jit import compiled, inlined
 
 SCALES, PLANES, ALIGNMENTS = 4, 8, 5
 LAGS = ((0, 1), (1, 0), (1, 1), (0, 2), (2, 0), (1, 2), (2, 1))
@@ -47,7 +48,7 @@ def _statistics(
     others = np.empty(SCALES * ALIGNMENTS + len(LAGS), np.float32)
     for k, image in enumerate((fine, smooth, half, quarter)):
         planes = _local_features(image, others[k * ALIGNMENTS :])
-        _moments(planes.reshape(PLANES, -1), means[k], covariances[k])
+        means[k], covariances[k] = moments(planes.reshape(PLANES, -1))
     _speckle_correlations(fine, others[SCALES * ALIGNMENTS :])
     return covariances, means, others
 
@@ -112,23 +113,6 @@ def _local_features(image: Plane, alignments: Plane) -> Plane:
     alignments[2] = np.hypot(cos4, sin4) / slopes
     alignments[3], alignments[4] = np.hypot(line_cos, line_sin) / lines, line_cos / lines
     return planes
-
-
-@inlined
-def _moments(features: Plane, means: Plane, covariance: Plane) -> None:
-    count = features.shape[1]
-    for a in range(PLANES):
-        total = np.float32(0)
-        for n in range(count):
-            total += features[a, n]
-        mean = means[a] = np.float32(total / count)
-        for n in range(count):
-            features[a, n] -= mean
-        for b in range(a + 1):
-            total = np.float32(0)
-            for n in range(count):
-                total += features[a, n] * features[b, n]
-            covariance[a, b] = covariance[b, a] = total / count
 
 
 @inlined

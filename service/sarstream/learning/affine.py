@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from sarstream.jit import njit
 from sarstream.learning.distances import extend
+from sarstream.products import ROWS, add_products
 
 LARGE_BATCH = 32
 TILE = 1024  # This many columns are summed together, so that they stay in the CPU's cache.
@@ -47,31 +48,15 @@ class AffineMap:
 def _map(
     X: NDArray[Any], matrix: NDArray[Any], factors: Any, bias: Any, plus_square: bool
 ) -> NDArray[np.float32]:
-    out, whole = np.zeros((len(X), len(bias)), np.float32), len(X) - len(X) % 4
+    out, whole = np.zeros((len(X), len(bias)), np.float32), len(X) - len(X) % ROWS
     for start in range(0, len(bias), TILE):
-        for first in range(0, whole, 4):
-            _add_products(out, X, matrix, first, start, 4)
+        terms, columns = (0, len(matrix)), (start, min(start + TILE, len(bias)))
+        for first in range(0, whole, ROWS):
+            add_products(out, X, matrix, first, ROWS, terms, columns)
         for first in range(whole, len(X)):
-            _add_products(out, X, matrix, first, start, 1)
+            add_products(out, X, matrix, first, 1, terms, columns)
     for i in range(len(X)):
         square = np.float32((X[i] * X[i]).sum() if plus_square else 0)
         for j in range(len(bias)):
             out[i, j] = out[i, j] * factors[j] + bias[j] + square
     return out
-
-
-@njit(nogil=True, cache=True, fastmath=True, inline="always")
-def _add_products(out: Any, X: Any, matrix: Any, first: int, start: int, rows: int) -> None:
-    """Sum one tile for some rows, four terms at a time. A constant `rows` unrolls their loop."""
-    w, last = np.empty((rows, 4), np.float32), len(matrix) - 1
-    for k in range(0, len(matrix), 4):
-        for p in range(rows):
-            for q in range(4):
-                w[p, q] = X[first + p, k + q] if k + q <= last else 0
-        k1, k2, k3 = min(k + 1, last), min(k + 2, last), min(k + 3, last)
-        for column in range(min(TILE, matrix.shape[1] - start)):
-            j = np.uintp(start + column)
-            a, b = np.float32(matrix[k, j]), np.float32(matrix[k1, j])
-            c, d = np.float32(matrix[k2, j]), np.float32(matrix[k3, j])
-            for p in range(rows):
-                out[first + p, j] += w[p, 0] * a + w[p, 1] * b + w[p, 2] * c + w[p, 3] * d
