@@ -35,6 +35,7 @@ lint: .venv/installed-dev
 	$(BIN)/lint-imports --no-cache
 
 bench: .venv/installed-dev
+	$(INSTALL) '.[bench]'
 	$(BIN)/python -m benchmarks
 
 lock:

@@ -5,8 +5,7 @@ import statistics
 
 from benchmarks import load
 from benchmarks.harness import show
-from benchmarks.load import mstar
-from benchmarks.service import shuffled
+from benchmarks.load import mstar, shuffled
 
 CHECKS, WRONG, TIMED = 400, 900, 20
 

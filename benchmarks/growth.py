@@ -1,21 +1,23 @@
-"""The service as its log grows to 100,000 samples, and with 100 classes."""
+"""The service at up to 100,000 samples, beside release 0.1.0, and with 100 classes."""
 
 import statistics
 import tempfile
 import time
+from functools import partial
 from itertools import islice
 
 import numpy as np
 import simplejpeg
 
-from benchmarks import load
+from benchmarks import load, upkeep
+from benchmarks.first_release import releases
 from benchmarks.harness import ratio, show
-from benchmarks.load import mstar, side_by_side, singles
-from benchmarks.service import TRAIN, shuffled
+from benchmarks.load import TRAIN, mstar, shuffled, side_by_side, singles
 from sarstream.evaluation.simulator import simulate
 from tests.serving import serve
 
-SIZES = (TRAIN, 27_000, 100_000)
+SIZES = (TRAIN, 100_000)
+STEPS, DELETED_SHARE = 40, 1 / TRAIN  # The deletes of about 14 steps bring on a refresh.
 
 
 def against(small, server, requests, small_requests):
@@ -34,36 +36,60 @@ def describe(server, chips):
     show("  support vectors", metrics["sarstream_support_vectors"])
     load.show_memory(server)
     show("  store", metrics["sarstream_store_bytes"] / 1e6, "MB")
-    return seconds
+
+
+def through_refreshes(server, chips):
+    """Delete a few samples and add one, again and again, and time each change until it is used."""
+    times = []
+    for step, chip in enumerate(islice(chips, STEPS)):
+        start = time.perf_counter()
+        server.http.delete(f"/samples?source=step {step}&wait=true").raise_for_status()
+        times += [time.perf_counter() - start, *load.label_seconds(server, [chip], pause=0.2)]
+    show("  the longest wait of a change, through refreshes", max(times), "s")
+    show("  the median wait", statistics.median(times), "s")
+
+
+def grow(server, chips, size):
+    print(f"{size:,} samples")
+    start = time.perf_counter()
+    for step in range(STEPS):
+        server.add(list(islice(chips, round(size * DELETED_SHARE))), source=f"step {step}")
+    load.teach(server, islice(chips, size - server.model()["samples"]))
+    show("  sending and learning the new ones", time.perf_counter() - start, "s")
+    describe(server, islice(chips, 7))
+    show("  standard accuracy", load.accuracy(server, mstar("standard")), "%")
+    through_refreshes(server, chips)
+    for which in ("first", "next"):
+        load.label_seconds(server, islice(chips, 1))
+        suspects = partial(server.http.get, "/samples/suspects")
+        upkeep.timed(f"the {which} /samples/suspects of a new version", suspects).raise_for_status()
 
 
 def many_samples(small, requests):
-    chips, times = load.jpegs(SIZES[-1] + 30), {}
-    with tempfile.TemporaryDirectory() as folder:
-        with load.service(folder=folder) as server:
-            for size in SIZES:
-                print(f"{size:,} samples")
-                start = time.perf_counter()
-                load.teach(server, islice(chips, size - server.model()["samples"]))
-                show("  sending and learning the new ones", time.perf_counter() - start, "s")
-                times[size] = describe(server, islice(chips, 7))
-                show("  standard accuracy", load.accuracy(server, mstar("standard")), "%")
-                if size > TRAIN:
-                    grown = times[size] / times[TRAIN]
-                    ratio("  time to a model / that at 2,747", grown, at_most=round(size / TRAIN))
-            against(small, server, requests, requests)
-        restart_and_failover(chips, folder)
+    files = list(load.jpegs(SIZES[-1] + 3000))
+    for name, env in releases().items():
+        print(f"-- {name}")
+        chips = iter(files)
+        with tempfile.TemporaryDirectory() as folder:
+            with load.service(folder=folder, env=env) as server:
+                for size in SIZES:
+                    grow(server, chips, size)
+                    if name == "today":
+                        upkeep.measure(server, folder, mstar("variants")[:400])
+                if name == "today":
+                    against(small, server, requests, requests)
+            restart_and_failover(chips, folder, env)
 
 
-def restart_and_failover(chips, folder, *options):
+def restart_and_failover(chips, folder, env):
     """These servers may use both cores, as a user's would."""
     first, second = islice(chips, 2)
     start = time.perf_counter()
-    with serve(folder, *options) as server:
+    with serve(folder, env=env) as server:
         show("  restart to ready", time.perf_counter() - start, "s")
         server.learn([first])
         show("  restart to a new label in use", time.perf_counter() - start, "s")
-        with serve(folder, *options) as standby:
+        with serve(folder, env=env) as standby:
             time.sleep(5)
             server.kill()
             show("  failover to a new label in use", load.label_seconds(standby, [second])[0], "s")

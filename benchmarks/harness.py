@@ -5,7 +5,17 @@ import statistics
 import time
 from pathlib import Path
 
+import numpy  # noqa: F401  It loads the BLAS that threadpoolctl reports.
+from threadpoolctl import threadpool_info
+
 DATA = Path(os.environ.get("SARSTREAM_TEST_DATA", "../shared/data")).resolve()
+
+
+def vector_extensions():
+    """Name those of the CPU, which numba compiles for, and the code that BLAS has chosen."""
+    flags = set(Path("/proc/cpuinfo").read_text().split())
+    found = [flag for flag in ("avx2", "fma", "avx512f", "asimd", "sve") if flag in flags]
+    return f"{', '.join(found)}; BLAS: {threadpool_info()[0].get('architecture')}"
 
 
 def seconds(work, repeats=5):

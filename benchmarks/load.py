@@ -1,6 +1,7 @@
 """Drive a server on loopback with wrk. The server has one core, and wrk and the learner another."""
 
 import os
+import random
 import statistics
 import subprocess
 import tempfile
@@ -14,14 +15,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 import httpx
-import psutil
 import simplejpeg
 
 from benchmarks.chips import grown
 from benchmarks.harness import DATA, show
 from sarstream.datasets.mstar import select
-from tests.serving import serve
+from tests.serving import serve, until
 
+TRAIN = 2747
 SERVER_CORE, OTHER_CORE = sorted(os.sched_getaffinity(0))[:2]
 
 
@@ -36,6 +37,10 @@ def mstar(split, rendering="JPEG"):
     return [(path.read_bytes(), label) for path, label in select(DATA / "mstar" / rendering, split)]
 
 
+def shuffled(chips):
+    return random.Random(0).sample(chips, len(chips))
+
+
 def batches(items, size):
     items = iter(items)
     while batch := list(islice(items, size)):
@@ -48,11 +53,11 @@ def pin(process, core):
 
 
 @contextmanager
-def service(*args, folder=None):
+def service(*args, folder=None, env=None):
     on_one_core = "taskset", "-c", SERVER_CORE
     with (
         tempfile.TemporaryDirectory() as scratch,
-        serve(folder or scratch, *args, prefix=on_one_core) as server,
+        serve(folder or scratch, *args, env=env, prefix=on_one_core) as server,
     ):
         for child in server.processes[1:]:
             pin(child, OTHER_CORE)
@@ -60,9 +65,9 @@ def service(*args, folder=None):
 
 
 def teach(server, chips):
-    for batch in batches(chips, 500):
-        server.add(batch).raise_for_status()
-    return server.settled()
+    for number, batch in enumerate(batches(chips, 500), 1):
+        server.add(batch, source=f"batch {number}").raise_for_status()
+    return until(lambda: (model := server.model())["pending"] == 0 and model, 900)
 
 
 def megabytes(server, kind="pss"):
@@ -108,21 +113,17 @@ def side_by_side(contenders, connections, rounds=7, seconds=1):
     ]
 
 
-def pin_peer(process):
-    pin(psutil.Process(process.pid), SERVER_CORE)
-
-
 def jpegs(count, skip=0):
     """Yield `chips.grown` as JPEG files. The first 2,747 are MSTAR's own."""
     for image, label in islice(grown(count), skip, None):
         yield simplejpeg.encode_jpeg(image[..., None], 75, "GRAY"), label
 
 
-def label_seconds(server, chips):
+def label_seconds(server, chips, pause=0.5):
     """Return the time from sending each lone chip until a version that has it is serving."""
     times = []
     for data, label in chips:
-        time.sleep(0.5)
+        time.sleep(pause)
         start = time.perf_counter()
         answer = server.http.post("/samples", content=data, params={"label": label, "wait": True})
         times.append(time.perf_counter() - start)

@@ -3,9 +3,11 @@
 - /rank40: Pillow, a 64×64 crop, rank-40 NMF, a cached pseudo-inverse and `SVC.predict`.
 - /ours: sarstream's features and projection, served in that way: Pillow and `SVC.predict`.
 - /commit: one synchronous SQLite commit a request.
+- /resnet: a frozen ResNet-18 on the log amplitude at 112 pixels, in ONNX Runtime.
 """
 
 import io
+import os
 import sqlite3
 import subprocess
 import sys
@@ -22,7 +24,8 @@ from sklearn.decomposition import NMF
 from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
-from benchmarks.load import mstar
+from benchmarks import resnet
+from benchmarks.load import SERVER_CORE, mstar
 from sarstream.runtime.model import Model
 from tests.serving import free_port, until
 
@@ -61,7 +64,8 @@ async def images(request):
     return np.load(io.BytesIO(body)) if body.startswith(b"\x93NUMPY") else [read(body)]
 
 
-def application(folder):
+def plain_application(folder):
+    folder = Path(folder)
     files, labels = zip(*mstar("train"), strict=True)
     projection, rank40 = fit_rank40(crops(map(read, files)), labels)
     model = Model.load(folder / "model.npz")
@@ -94,10 +98,28 @@ def application(folder):
     return app
 
 
+def resnet_application():
+    network, app = resnet.session(classes=8), FastAPI()
+
+    def prepared(chip):
+        image = Image.fromarray(np.log1p(np.abs(chip)))
+        return np.asarray(image.resize((resnet.SIDE, resnet.SIDE), Image.BILINEAR))
+
+    @app.post("/resnet")
+    async def classify(request: Request):
+        chips = (await images(request)).reshape(-1, 64, 64)
+        batch = np.stack([prepared(chip) for chip in chips])[:, None].repeat(3, axis=1)
+        return {"labels": network.run(None, {"images": batch})[0].argmax(axis=1).tolist()}
+
+    return app
+
+
+APPLICATIONS = {"plain": plain_application, "resnet": resnet_application}
+
+
 @contextmanager
-def running(folder, model):
-    """Start the peers' process, and yield it with its URL."""
-    (folder / "model.npz").write_bytes(model)
+def running(name, *args):
+    """Start one of the applications on the servers' core, and yield its URL."""
     port = free_port()
     url = f"http://127.0.0.1:{port}"
 
@@ -106,17 +128,18 @@ def running(folder, model):
         with suppress(httpx.TransportError):
             return httpx.get(url, trust_env=False)
 
-    with subprocess.Popen(
-        [sys.executable, "-Wignore", "-m", __name__, folder, str(port)]
-    ) as process:
+    command = [sys.executable, "-Wignore", "-m", __name__, str(port), name, *args]
+    with subprocess.Popen(command) as process:
         try:
             until(answers)
-            yield process, url
+            yield url
         finally:
             process.terminate()
 
 
 if __name__ == "__main__":
-    peers = application(Path(sys.argv[1]))
+    os.sched_setaffinity(0, {SERVER_CORE})
+    port, name, *args = sys.argv[1:]
+    peers = APPLICATIONS[name](*args)
     threadpool_limits(1)
-    uvicorn.run(peers, port=int(sys.argv[2]), access_log=False, log_level="critical")
+    uvicorn.run(peers, port=int(port), access_log=False, log_level="critical")

@@ -7,8 +7,7 @@ import psutil
 
 from benchmarks import load
 from benchmarks.harness import show
-from benchmarks.load import mstar, post, singles, wrk
-from benchmarks.service import TRAIN, shuffled
+from benchmarks.load import TRAIN, mstar, post, shuffled, singles, wrk
 from tests.postgres import cluster
 from tests.serving import until
 

@@ -1,6 +1,5 @@
 """The service on MSTAR's 2,747 training chips, over HTTP, beside the plain peers."""
 
-import random
 import statistics
 import tempfile
 import time
@@ -12,15 +11,9 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks import load, peers
 from benchmarks.harness import ratio, show
-from benchmarks.load import mstar, post, side_by_side, singles, wrk
+from benchmarks.load import TRAIN, mstar, post, shuffled, side_by_side, singles, wrk
 from sarstream.features.crop import centre_crop
 from sarstream.formats import to_npy
-
-TRAIN = 2747
-
-
-def shuffled(chips):
-    return random.Random(0).sample(chips, len(chips))
 
 
 def report(name, measured):
@@ -41,7 +34,7 @@ def single_chips(server, peer_url, test):
     ours, rank40, plain = found = side_by_side(contenders, 16)
     for name, measured in zip(routes, found, strict=True):
         report(name, measured)
-    ratio("  requests a second / the rank-40 peer's", ours.rate / rank40.rate, at_least=2)
+    ratio("  requests a second / the rank-40 peer's", ours.rate / rank40.rate, at_least=3)
     ratio("  requests a second / the second peer's", ours.rate / plain.rate, at_least=4)
     ratio("  p99 / the better peer's", ours.p99 / min(rank40.p99, plain.p99), at_most=1)
     print("/classify, one connection")
@@ -63,10 +56,11 @@ def many_chips(server, peer_url, test):
     for kind, each in bodies.items():
         print(f"/classify, 256 chips a request, as {kind}")
         routes = (server.url, "/classify"), (peer_url, "/rank40")
-        ours, rank40 = side_by_side([(u, [post(p, **body) for body in each]) for u, p in routes], 2)
+        contenders = [(url, [post(path, **body) for body in each]) for url, path in routes]
+        ours, rank40 = side_by_side(contenders, 2, rounds=3, seconds=3)
         show("  sarstream", 256 * ours.rate, "chips a second")
         show("  rank-40 peer", 256 * rank40.rate, "chips a second")
-        ratio("  chips a second / the rank-40 peer's", ours.rate / rank40.rate, at_least=2)
+        ratio("  chips a second / the rank-40 peer's", ours.rate / rank40.rate, at_least=3)
 
 
 def new_labels(server, chips):
@@ -124,12 +118,11 @@ def main():
         version = load.teach(server, shuffled(mstar("train")))["version"]
         model = server.http.get(f"/versions/{version}/file").content
         show("Support vectors", server.metrics()["sarstream_support_vectors"])
-        with peers.running(Path(scratch), model) as (process, peer_url):
-            load.pin_peer(process)
+        Path(scratch, "model.npz").write_bytes(model)
+        with peers.running("plain", scratch) as peer_url:
             single_chips(server, peer_url, test)
             many_chips(server, peer_url, test)
             new_labels(server, fresh[:20])
-            load.show_memory(server, "Memory, all processes (target: under 700)")
             during_ingest(server, test, fresh[20:1000])
             ingest(server, peer_url, fresh[1000:])
 

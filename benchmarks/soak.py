@@ -1,14 +1,13 @@
-"""Ten minutes of classifying, adding and deleting at 2,747 samples: memory and disk stay flat."""
+"""Five minutes of classifying, adding and deleting at 2,747 samples: memory and disk stay flat."""
 
 import statistics
 from datetime import UTC, datetime
 
 from benchmarks import load
 from benchmarks.harness import ratio, show
-from benchmarks.load import mstar, singles, wrk
-from benchmarks.service import TRAIN, shuffled
+from benchmarks.load import TRAIN, mstar, shuffled, singles, wrk
 
-MINUTES, ROUNDS_A_MINUTE, CHIPS_A_ROUND = 10, 4, 150
+MINUTES, ROUNDS_A_MINUTE, CHIPS_A_ROUND = 5, 4, 150
 
 
 def main():

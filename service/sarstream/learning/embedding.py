@@ -30,15 +30,14 @@ class Embedding:
         """Scale and shift `matrix` so that `vectors` land around 0, with a total variance of 1."""
         steps = np.ones(1, np.float32)
         if matrix.ndim == 2:  # With 8 bits, the directions turn by less than a degree.
-            matrix, steps = (part.T for part in quantise(matrix.T, np.int8))
+            whole, steps = quantise(matrix.T, np.int8)
+            matrix, steps = whole.T, steps[:, 0]
         points = cls(matrix, steps, np.zeros(matrix.shape[-1], np.float32))(vectors)
         centre = points.mean(axis=0, dtype=np.float64)
         spread = np.sqrt(points.var(axis=0, dtype=np.float64).sum())
         # If all the chips are the same, their spread is rounding error. Do not magnify it.
         scale = max(spread, 1e-3 * float(np.linalg.norm(centre))) or 1.0
-        factors, offset = (
-            (values / scale).astype(np.float32).ravel() for values in (steps, centre)
-        )
+        factors, offset = ((values / scale).astype(np.float32) for values in (steps, centre))
         return cls(matrix, factors, offset, atoms)
 
     @property
