@@ -22,11 +22,10 @@ def serve(settings: ServiceSettings) -> None:
     settings.check_exposure()
     _check_address(settings.host, settings.port)
     logs.configure()
-    start_learning = supervise(settings)
     from sarstream.operations.startup import prepare_store  # It takes a second to import.
 
     preset = prepare_store(settings)
-    start_learning()
+    supervise(settings)
     settings.export()
     # uvicorn finishes the requests in flight, and then raises the signal again.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())

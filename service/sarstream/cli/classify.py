@@ -53,7 +53,6 @@ def classify(
     top: Annotated[int, typer.Option(min=1, help="How many classes JSON's scores hold.")] = 5,
 ) -> None:
     """Classify files or folders."""
-    from sarstream.client import Client
     from sarstream.datasets.batches import load
 
     if model:
@@ -71,6 +70,8 @@ def classify(
             local = Model.load(model)
             answers = _by_model(local, uploads(lambda: local.reader.bands), found.failed, top)
         else:
+            from sarstream.client import Client
+
             client = context.with_resource(Client(url))
             bands = cache(lambda: client.model()["input"]["bands"])
             answers = _by_service(client, uploads(bands), found.failed, top, version)

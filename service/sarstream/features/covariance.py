@@ -4,9 +4,9 @@ from functools import cache
 from typing import Annotated, Any, Literal
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
 from pydantic import Field
-from scipy.linalg import block_diag
 
 from sarstream.errors import BadInput
 from sarstream.features.base import Images, StatelessTransformer, Vectors
@@ -105,7 +105,7 @@ class CovarianceDescriptor(StatelessTransformer):
             matrix = np.zeros((side, side), np.float32)
             matrix[upper], vector = vector[: len(weights)] / weights, vector[len(weights) :]
             matrices.append(np.sqrt((np.triu(matrix, 1) + np.triu(matrix, 1).T).clip(0)))
-        picture: Vectors = block_diag(*matrices)
+        picture: Vectors = scipy.linalg.block_diag(*matrices)
         return picture
 
     def _sides(self) -> list[int]:

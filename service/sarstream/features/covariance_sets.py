@@ -10,9 +10,8 @@ from itertools import chain
 from typing import Any
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy import fft
-from scipy.ndimage import correlate1d
 
 from sarstream.features.scale_space import Jet, Planes, halve, jet, smooth
 from sarstream.jit import compiled, inlined
@@ -25,19 +24,21 @@ def five(image: Planes) -> Blocks:
     """I, |Ix|, |Iy|, |Ixx| and |Iyy|: the features of Sun et al.'s experiments."""
     grey = image.mean(axis=0)
     stencils = ([-1, 0, 1], [-1, 2, -1])
-    return [(1, [grey, *(abs(correlate1d(grey, s, axis)) for s in stencils for axis in (1, 0))])]
+    slopes = (scipy.ndimage.correlate1d(grey, s, axis) for s in stencils for axis in (1, 0))
+    return [(1, [grey, *map(abs, slopes)])]
 
 
 def gabor(image: Planes) -> Blocks:
     """The magnitudes of a Gabor bank of 5 scales and 4 directions: Sun et al.'s example."""
     grey = image.mean(axis=0)
-    return [(1, list(abs(fft.ifft2(fft.fft2(grey - grey.mean()) * _gabor_bank(*grey.shape)))))]
+    spectra = scipy.fft.fft2(grey - grey.mean()) * _gabor_bank(*grey.shape)
+    return [(1, list(abs(scipy.fft.ifft2(spectra))))]
 
 
 @lru_cache(maxsize=8)
 def _gabor_bank(height: int, width: int) -> Planes:
     """Return the 20 frequency responses: half an octave apart, from 1/4 cycle a pixel down."""
-    frequency = fft.fftfreq(width) + 1j * fft.fftfreq(height)[:, None]
+    frequency = scipy.fft.fftfreq(width) + 1j * scipy.fft.fftfreq(height)[:, None]
     centres = np.outer(0.25 / np.sqrt(2) ** np.arange(5), np.exp(1j * np.pi / 4 * np.arange(4)))
     offset: NDArray[np.float64] = abs(frequency / centres.reshape(-1, 1, 1) - 1)
     return np.exp(-0.5 * (offset / 0.35) ** 2).astype(np.float32)

@@ -4,8 +4,8 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.ndimage import gaussian_filter1d
 
 from sarstream.jit import compiled
 from sarstream.products import ROWS, add_products
@@ -56,7 +56,7 @@ def _gaussian(length: int, sigma: float, step: int, *orders: int) -> _Filter:
     """Return the filters that take derivatives of `length` pixels, and average each `step`."""
     matrices = []
     for order in orders:
-        matrix = gaussian_filter1d(np.eye(length), sigma, axis=0, order=order) * sigma**order
+        matrix = scipy.ndimage.gaussian_filter1d(np.eye(length), sigma, 0, order) * sigma**order
         if order:  # A sampled second derivative does not quite vanish on a constant.
             matrix -= np.diag(matrix.sum(axis=1))
         matrices.append(matrix.reshape(-1, step, length).mean(axis=1))

@@ -9,6 +9,7 @@ from dataclasses import replace
 import structlog
 from sqlalchemy import Connection
 
+from sarstream import processes
 from sarstream.errors import BadInput, Conflict, UnreadableModel
 from sarstream.learner.follower import Follower
 from sarstream.learner.judge import Contender, Judge
@@ -63,7 +64,7 @@ class Learner:
         self._inferred: Mapping[int, str] = {}  # The pool's labels in the latest version.
         self._judged_pin = now.pinned
         self._ranked_for: tuple[int, int] | None = None
-        self._next_checkpoint = self._next_tidying = 0.0
+        self._next_checkpoint = self._next_tidying = self._trimmed = 0.0
         self._update_seconds = self._retrain_seconds = 0.0
 
     def run(self) -> None:
@@ -95,6 +96,9 @@ class Learner:
                 streaming = self._publish(now)
                 published = time.monotonic()
             elif not behind:
+                if published > self._trimmed:
+                    self._trimmed = time.monotonic()
+                    processes.return_free_memory()
                 time.sleep(_POLL_SECONDS)
             if time.monotonic() >= self._next_tidying:
                 self._tidy()

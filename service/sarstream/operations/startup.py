@@ -1,9 +1,9 @@
 """Prepare the store, once, before the servers and the learner start."""
 
 import json
-from contextlib import closing
+from contextlib import closing, suppress
 
-from sarstream.errors import Conflict
+from sarstream.errors import BadInput, Conflict
 from sarstream.operations.answer_log import check_answer_log
 from sarstream.runtime.presets import (
     DEFAULT_PRESET,
@@ -12,6 +12,7 @@ from sarstream.runtime.presets import (
     read_overrides,
     with_input,
 )
+from sarstream.runtime.warm_up import warm_up_features
 from sarstream.settings import ServiceSettings
 from sarstream.store import open_database, state
 
@@ -19,7 +20,7 @@ from sarstream.store import open_database, state
 def prepare_store(settings: ServiceSettings) -> str | None:
     """Give a new store its preset, or check that a used one has the preset that was asked for.
 
-    Return the preset's name.
+    Load the preset's compiled code, for the learner to share. Return the preset's name.
     """
     if settings.answer_log:
         check_answer_log(settings.answer_log)
@@ -56,4 +57,6 @@ def prepare_store(settings: ServiceSettings) -> str | None:
                 f"This store has {option} = {json.dumps(stored.get(option))}. To change that, "
                 f"start without --{option} and give it to `sarstream rebuild`."
             )
+    with suppress(BadInput):  # The service starts even if this release lacks the preset.
+        warm_up_features(load_preset(now.preset or DEFAULT_PRESET, now.overrides))
     return now.preset

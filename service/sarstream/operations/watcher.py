@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import structlog
 
+from sarstream import processes
 from sarstream.errors import BadInput, Conflict, NotFound, SarstreamError, UnreadableModel
 from sarstream.formats import ChipReader
 from sarstream.limits import MAX_WAIT_SECONDS
@@ -98,6 +99,7 @@ class VersionWatcher:
                 self.current = (
                     self._try_load(now.serving) or self.current or self._newest_readable()
                 )
+                processes.return_free_memory()
             self.state = now
             if self.current and self._reasons:  # Keep them from piling up.
                 self._reasons = {v: why for v, why in self._reasons.items() if v == now.serving}

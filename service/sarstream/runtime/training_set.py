@@ -18,7 +18,7 @@ ReadPixels = Callable[[list[int]], Iterable[tuple[int, NDArray[Any]]]]
 
 
 class TrainingSet:
-    """Feature vectors and labels by sample id. The arrays are held as given, without copying.
+    """Feature vectors and labels by sample id.
 
     A sample's rows are its own vector, then its augmentations', then those on other ground. The
     larger its class, the fewer it needs.
@@ -111,8 +111,9 @@ class TrainingSet:
     def _put(self, sample: int, vectors: SampleVectors) -> None:
         column = self._features.ground_column
         if column is not None and vectors[-1, column]:
-            first = vectors[:, column].argmax()
-            vectors, self._on_other_ground[sample] = vectors[:first], vectors[first:]
+            parts = np.split(vectors, [vectors[:, column].argmax()])
+            # A view would keep both parts in memory for as long as one is needed.
+            vectors, self._on_other_ground[sample] = map(np.copy, parts)
         self.vectors[sample] = vectors
 
     def _sizes(self) -> Counter[str | None]:
