@@ -26,6 +26,8 @@ def restart(folder, env):
 
 def measure(folder, env):
     store, model, found = folder / "store", folder / "model.npz", {}
+    with load.service(env=env) as server:  # Compiling takes memory, but only at the first start.
+        server.learn(shuffled(mstar("train"))[:300])
     with load.service(folder=store, env=env) as server:
         first = load.teach(server, shuffled(mstar("train")))["version"]
         model.write_bytes(server.http.get(f"/versions/{first}/file").content)

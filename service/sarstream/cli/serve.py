@@ -1,5 +1,6 @@
 """`sarstream serve`: run the service."""
 
+import gc
 from pathlib import Path
 from typing import Annotated
 
@@ -54,6 +55,7 @@ def serve(
 ) -> None:
     """Run the service. Each option is also an environment variable, SARSTREAM_<NAME>."""
     options = dict(locals())
+    gc.disable()  # Until the libraries are loaded, collecting only takes time.
 
     from sarstream.api import server
     from sarstream.settings import ServiceSettings

@@ -183,6 +183,8 @@ class Learner:
                 return False
             later = changes.since(connection, follower.edits_until)
             if data:
+                # Pruning comes first, so that the new model takes the pages of an old one.
+                retention.prune(connection, time.time())
                 versions.add(connection, data, follower.position, figures)
                 state.write(connection, inferred=len(self._inferred))
                 if any(id in self._trainer.labels for id in later):
@@ -191,7 +193,7 @@ class Learner:
         if data:
             _log.info("published", version=latest.version, **figures)
             self._update_seconds = 0
-            self._prune_and_checkpoint()
+            self._checkpoint_if_due()
         if verdict.held_back and (data or not now.held_back):
             _log.warning("held back", version=latest.version, reason=verdict.held_back)
         return bool(later) or follower.position < follower.edits_until
@@ -223,14 +225,12 @@ class Learner:
             retrain_seconds=self._retrain_seconds,
         )
 
-    def _prune_and_checkpoint(self) -> None:
-        due = time.monotonic() >= self._next_checkpoint
-        checkpoint = self._trainer.checkpoint() if due else None
-        with self._database.writing(self._locked) as connection:
-            retention.prune(connection, time.time())
-            if checkpoint:
+    def _checkpoint_if_due(self) -> None:
+        if time.monotonic() >= self._next_checkpoint:
+            checkpoint = self._trainer.checkpoint()
+            with self._database.writing(self._locked) as connection:
                 versions.save_checkpoint(connection, self._key, checkpoint)
-                self._next_checkpoint = time.monotonic() + _CHECKPOINT_SECONDS
+            self._next_checkpoint = time.monotonic() + _CHECKPOINT_SECONDS
 
     def _tidy(self) -> None:
         """Erase what has been in the trash for long enough."""

@@ -90,11 +90,11 @@ class References:
 
     def arrays(self) -> dict[str, NDArray[Any]]:
         arrays = {field.name: getattr(self, field.name) for field in fields(self)}
-        return arrays | {"y": self.y.astype(np.min_scalar_type(self.y.max()))}
+        return arrays | {"ids": _narrowed(self.ids), "y": _narrowed(self.y)}
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> Self:
-        ids, y = arrays["ids"], arrays["y"].astype(np.intp)
+        ids, y = arrays["ids"].astype(np.int64), arrays["y"].astype(np.intp)
         if "lifted" in arrays:  # Format 1 has the columns [−2y, 1, ‖y‖² + offset²].
             coordinates, steps = arrays["lifted"][:-2].T / -2, np.ones((len(y), 1), np.float32)
             offsets = np.sqrt((arrays["lifted"][-1] - np.square(coordinates).sum(axis=1)).clip(0))
@@ -104,6 +104,10 @@ class References:
         if not ids.shape == y.shape == coordinates.shape[:1] or y.min() < 0:
             raise ValueError("The references' arrays do not fit together.")
         return cls(coordinates, steps, offsets, ids, y)
+
+
+def _narrowed(integers: NDArray[Any]) -> NDArray[Any]:
+    return integers.astype(np.min_scalar_type(-1 - np.abs(integers).max()))
 
 
 @njit(nogil=True, cache=True)

@@ -50,6 +50,7 @@ class VersionWatcher:
         self._waiters = 0
         self._load_cached = lru_cache(4)(self._load)
         self._reasons: dict[int, str] = {}  # Why versions could not be read.
+        self._reader: tuple[State, ChipReader] | None = None
         self.current: LoadedVersion | None = None
         self.refresh()
 
@@ -68,7 +69,10 @@ class VersionWatcher:
     @property
     def reader(self) -> ChipReader:
         """Reads new samples. The store itself checks their spacing."""
-        return self.preset.make_reader(sent_scale=self.state.sent_scale)
+        now = self.state
+        if self._reader is None or self._reader[0] is not now:
+            self._reader = now, self.preset.make_reader(sent_scale=now.sent_scale)
+        return self._reader[1]
 
     def unreadable(self, now: State) -> VersionNotice | None:
         """Return the version that should be serving, and the reason, if it cannot be read."""

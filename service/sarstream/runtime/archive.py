@@ -12,6 +12,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import ValidationError
 
 from sarstream import __version__
@@ -19,13 +20,15 @@ from sarstream.errors import UnreadableModel
 from sarstream.runtime.engines.base import Arrays
 
 FORMAT = 2
+_SPARSE = 0.7  # A matrix is sparse if a smaller share of its entries is nonzero.
 
 
 def pack(header: Mapping[str, Any], **parts: Arrays) -> bytes:
     text = json.dumps({"format": FORMAT, "release": __version__, **header})
     arrays: dict[str, Any] = {"header": np.array(text.encode())}
     for part, named in parts.items():
-        arrays |= {f"{part}/{name}": array for name, array in named.items()}
+        for name, array in named.items():
+            arrays |= _without_zeros(f"{part}/{name}", array)
     file = io.BytesIO()
     np.savez(file, allow_pickle=False, **arrays)
     return file.getvalue()
@@ -50,6 +53,8 @@ def unpack(data: bytes, what: str) -> Iterator[tuple[dict[str, Any], Mapping[str
         for member in () if is_newer else file.namelist():
             part, _, name = member.removesuffix(".npy").partition("/")
             parts[part][name] = _read(file, member)
+        for arrays in parts.values():
+            _restore_zeros(arrays)
     # The checksums were right, so from here on the file is whole.
     with _explained(
         f"The {what} was written by sarstream {release}, and this release cannot use it "
@@ -58,6 +63,26 @@ def unpack(data: bytes, what: str) -> Iterator[tuple[dict[str, Any], Mapping[str
         if is_newer:
             raise ValueError("its format is newer")
         yield header, parts
+
+
+def _without_zeros(name: str, array: NDArray[Any]) -> Arrays:
+    """Store a sparse matrix as its nonzero values, and a bit for each entry that says where."""
+    if array.ndim != 2 or np.count_nonzero(array) >= _SPARSE * array.size:
+        return {name: array}
+    mask = array != 0
+    return {
+        name: array[mask],
+        f"{name}.mask": np.packbits(mask),
+        f"{name}.shape": np.array(array.shape),
+    }
+
+
+def _restore_zeros(arrays: dict[str, Any]) -> None:
+    for name in [name.removesuffix(".mask") for name in arrays if name.endswith(".mask")]:
+        shape, values = arrays.pop(f"{name}.shape"), arrays[name]
+        mask = np.unpackbits(arrays.pop(f"{name}.mask"))[: shape.prod()].reshape(shape)
+        arrays[name] = np.zeros(mask.shape, values.dtype)
+        arrays[name][mask.view(bool)] = values
 
 
 @contextmanager

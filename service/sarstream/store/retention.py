@@ -10,7 +10,7 @@ from sqlalchemy import Connection, delete, exists, insert, select, update
 from sarstream.store import state
 from sarstream.store import tables as t
 
-NEWEST = 10
+NEWEST = 9  # With the version that is added next, these make ten.
 MONTH = 31 * 86400
 SHORTEST_GAP = 10  # In seconds.
 _p, _m = t.periods.c, t.models.c
