@@ -1,5 +1,6 @@
 """The service at up to 100,000 samples, beside release 0.1.0, and with 100 classes."""
 
+import math
 import statistics
 import tempfile
 import time
@@ -17,7 +18,7 @@ from sarstream.evaluation.simulator import simulate
 from tests.serving import serve
 
 SIZES = (TRAIN, 100_000)
-STEPS, DELETED_SHARE = 40, 1 / TRAIN  # The deletes of about 14 steps bring on a refresh.
+STEPS = 110  # Each adds a thousandth, and a refresh is due after a tenth.
 
 
 def against(small, server, requests, small_requests):
@@ -34,39 +35,38 @@ def describe(server, chips):
     metrics = server.metrics()
     show("  from a new label to a model", seconds, "s")
     show("  support vectors", metrics["sarstream_support_vectors"])
+    print("  choices:", server.model().get("choices"))
     load.show_memory(server)
     show("  store", metrics["sarstream_store_bytes"] / 1e6, "MB")
 
 
-def through_refreshes(server, chips):
-    """Delete a few samples and add one, again and again, and time each change until it is used."""
+def through_a_refresh(server, chips, size):
     times = []
-    for step, chip in enumerate(islice(chips, STEPS)):
+    for batch in islice(load.batches(chips, math.ceil(size / 1000)), STEPS):
+        time.sleep(0.1)
         start = time.perf_counter()
-        server.http.delete(f"/samples?source=step {step}&wait=true").raise_for_status()
-        times += [time.perf_counter() - start, *load.label_seconds(server, [chip], pause=0.2)]
-    show("  the longest wait of a change, through refreshes", max(times), "s")
-    show("  the median wait", statistics.median(times), "s")
+        server.learn(batch)
+        times.append(time.perf_counter() - start)
+    name = f"  from {len(batch)} new labels to a model, through a refresh"
+    show(name, statistics.median(times), f"s; the longest of {STEPS}: {max(times):.2f} s")
 
 
 def grow(server, chips, size):
     print(f"{size:,} samples")
     start = time.perf_counter()
-    for step in range(STEPS):
-        server.add(list(islice(chips, round(size * DELETED_SHARE))), source=f"step {step}")
     load.teach(server, islice(chips, size - server.model()["samples"]))
     show("  sending and learning the new ones", time.perf_counter() - start, "s")
     describe(server, islice(chips, 7))
     show("  standard accuracy", load.accuracy(server, mstar("standard")), "%")
-    through_refreshes(server, chips)
-    for which in ("first", "next"):
+    suspects = partial(server.http.get, "/samples/suspects")
+    for version in ("the first version after a refresh", "a new version"):
         load.label_seconds(server, islice(chips, 1))
-        suspects = partial(server.http.get, "/samples/suspects")
-        upkeep.timed(f"the {which} /samples/suspects of a new version", suspects).raise_for_status()
+        upkeep.timed(f"/samples/suspects for {version}", suspects).raise_for_status()
+    through_a_refresh(server, chips, size)
 
 
 def many_samples(small, requests):
-    files = list(load.jpegs(SIZES[-1] + 3000))
+    files = list(load.jpegs(SIZES[-1] * 6 // 5))
     for name, env in releases().items():
         print(f"-- {name}")
         chips = iter(files)

@@ -104,7 +104,9 @@ def test_a_wrong_label_that_was_learned_is_the_most_suspect():
     trainer = Trainer(preset())
     ids = trainer.learn(images, labels)
     model = trainer.retrain()
-    scores, suggested = model.suspicion(ids, model.describe(images), [*labels[:-1], "not learned"])
+    scores, suggested = model.suspicion(
+        ids, model.embedding(model.describe(images)), [*labels[:-1], "not learned"]
+    )
     assert scores.argmax() == 0
     assert suggested[0] == truth[0]
     assert scores[1] == scores[-1] == 0.5

@@ -17,7 +17,7 @@ def test_nine_in_ten_flipped_labels_are_among_the_most_suspect_four_percent(data
     ids = trainer.learn(images, labels)
     model = trainer.retrain()
 
-    scores, suggested = model.suspicion(ids, model.describe(images), labels)
+    scores, suggested = model.suspicion(ids, model.embedding(model.describe(images)), labels)
 
     most_suspect = np.argsort(-scores)[: int(0.04 * len(labels))]
     assert np.isin(flipped, most_suspect).mean() >= 0.9

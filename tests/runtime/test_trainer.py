@@ -123,7 +123,9 @@ def test_any_history_of_blank_and_repeated_chips_gives_sound_models(name, steps)
             assert set(model.references.ids) == set(log)
             assert chances.sum(axis=1) == pytest.approx(1)
             assert np.isfinite(novelty).all()
-            assert np.isfinite(model.suspicion(range(6), vectors, "abcabc")[0]).all()
+            assert np.isfinite(
+                model.suspicion(range(6), model.embedding(vectors), "abcabc")[0]
+            ).all()
             assert np.isfinite(trainer.engine.reconstruction_error())
 
 

@@ -1,9 +1,12 @@
 """Rank the stored samples by how wrong their labels look."""
 
 import asyncio
-import heapq
 import threading
 from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from sqlalchemy import Connection
 
 from sarstream.errors import Conflict
 from sarstream.limits import MAX_SUSPECTS
@@ -13,6 +16,7 @@ from sarstream.records import Suspect, SuspectPage
 from sarstream.runtime.model import Model
 from sarstream.store import Database, samples, vectors
 from sarstream.store.samples import SampleFilter
+from sarstream.store.tables import chunks
 
 
 class _Ranked(NamedTuple):
@@ -28,7 +32,7 @@ class SuspectRanking:
     def __init__(self, database: Database, watcher: VersionWatcher) -> None:
         self._database, self._watcher = database, watcher
         self._lock = threading.Lock()
-        self._version = 0
+        self._version, self._points = 0, _Points()
         self._ranked: list[_Ranked] = []
 
     async def page(self, cursor: int, limit: int) -> SuspectPage:
@@ -65,9 +69,34 @@ class SuspectRanking:
             raise Conflict(
                 "The model is being rebuilt. Ask again when GET /model has nothing pending."
             )
-        rows: list[_Ranked] = []
         with self._database.read() as connection:
-            for ids, chunk, labels in vectors.load_all(connection, key, model.dimension, "train"):
-                scores, suggested = model.suspicion(ids, chunk, labels)
-                rows += map(_Ranked, scores.tolist(), ids, labels, suggested)
-        return heapq.nlargest(MAX_SUSPECTS, rows)
+            stored = samples.standings(connection, SampleFilter())
+            ids, points = self._points.of(connection, key, model, list(stored))
+        labels = [str(stored[id].label) for id in ids]
+        scores, suggested = model.suspicion(ids, points, labels)
+        worst = np.lexsort((np.array(ids), scores))[::-1][:MAX_SUSPECTS].tolist()
+        return [_Ranked(float(scores[k]), ids[k], labels[k], suggested[k]) for k in worst]
+
+
+class _Points:
+    """The samples' points in a model's embedding, which stays the same between refreshes."""
+
+    def __init__(self) -> None:
+        self._space: object = None
+        self._ids, self._points = np.empty(0, np.int64), np.empty(0, np.float16)
+
+    def of(
+        self, connection: Connection, key: str, model: Model, ids: list[int]
+    ) -> tuple[list[int], NDArray[np.float16]]:
+        """Return those of the samples that the learner has described, and their points."""
+        space = key, [array.tobytes() for array in model.embedding.arrays().values()]
+        found, points = [self._ids[:0]], [np.empty((0, len(model.embedding.offset)), np.float16)]
+        if space == self._space:
+            kept = np.isin(self._ids, ids)
+            found, points = [self._ids[kept]], [self._points[kept]]
+        for chunk in chunks(np.setdiff1d(ids, found[0]).tolist(), 256):
+            if rows := vectors.load(connection, key, model.dimension, chunk):
+                found.append(np.fromiter(rows, np.int64))
+                points.append(model.embedding(np.vstack(list(rows.values()))).astype(np.float16))
+        self._space, self._ids, self._points = space, np.hstack(found), np.vstack(points)
+        return self._ids.tolist(), self._points

@@ -217,20 +217,19 @@ class Model:
         return [self.features.picture(atom) for atom in self.embedding.atom_vectors()]
 
     def suspicion(
-        self, ids: Sequence[int], vectors: NDArray[Any], labels: Sequence[str]
+        self, ids: Sequence[int], points: NDArray[Any], labels: Sequence[str]
     ) -> tuple[NDArray[np.float64], list[str]]:
         """Score how wrong stored samples' labels look, from 0 to 1, and suggest other labels.
 
-        Each sample is compared with its neighbours, leaving out itself and its augmentations.
-        Above ½, the suggested class is nearer than the sample's own.
+        Each sample's point in the embedding is compared with its neighbours, leaving out itself
+        and its augmentations. Above ½, the suggested class is nearer than the sample's own.
         """
         if not len(ids):
             return np.empty(0), []
         index = {label: k for k, label in enumerate(self.classes)}
         y = np.array([index.get(label, -1) for label in labels])
-        points = self.embedding(vectors)
-        scores, suggested = suspicion(self.references, points, np.array(ids, np.int64), y)
-        return scores, [self.classes[k] for k in suggested]
+        scores, others = suspicion(self.references, self.support, points, np.asarray(ids), y)
+        return scores, [self.classes[k] for k in others.tolist()]
 
     def to_bytes(self) -> bytes:
         """Return the model as an .npz file, which holds no code and no pickled objects."""

@@ -116,7 +116,7 @@ def file(connection: Connection, id: int) -> SampleFile:
 
 def standings(connection: Connection, which: SampleFilter) -> dict[int, Standing]:
     query = _in_order(connection, which, None).with_only_columns(_s.id, _s.label, _s.role)
-    return {id: Standing(label, role) for id, label, role in connection.execute(query)}
+    return {id: Standing(label, role) for id, label, role in connection.execute(query).all()}
 
 
 def sources(connection: Connection, limit: int) -> list[SourceCount]:

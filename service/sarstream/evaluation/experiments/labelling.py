@@ -82,7 +82,7 @@ def asked(task: Task, seed: int) -> Outcome:
     found = 0
     if model and task.wrong:
         vectors = pool.take(np.array(list(given)) - ids.start).vectors(trainer)
-        suspicion, _ = model.suspicion(list(given), vectors, list(given.values()))
+        suspicion, _ = model.suspicion(list(given), model.embedding(vectors), list(given.values()))
         suspects = np.array(list(given))[np.argsort(-suspicion)[:TOP_SUSPECTS]]
         found = sum(given[id] != truth[id] for id in suspects.tolist())
     return Outcome(answers, len(trainer.inferred), found)
