@@ -15,6 +15,7 @@ from sarstream.errors import SarstreamError
 from sarstream.features.duplicates import is_duplicate
 from sarstream.formats import Array, ChipReader
 from sarstream.learning.distances import lift, squared_distances
+from sarstream.learning.rounding import as_float32
 from sarstream.runtime.model import Model
 from sarstream.store import samples
 
@@ -30,12 +31,10 @@ def nearest_ids(
     ids, distances = np.empty((len(vectors), 0), np.int64), np.empty((len(vectors), 0))
     for more_ids, more, _ in among:
         ids = np.hstack([ids, np.broadcast_to(more_ids, (len(vectors), len(more_ids)))])
-        distances = np.hstack(
-            [distances, squared_distances(vectors, lift(more.astype(np.float32)))]
-        )
-        order = distances.argsort(axis=1)[:, :MAX_COPIES]
-        ids, distances = np.take_along_axis(ids, order, 1), np.take_along_axis(distances, order, 1)
-    return list(ids.tolist())
+        distances = np.hstack([distances, squared_distances(vectors, lift(as_float32(more)))])
+        kept = distances.argpartition(min(MAX_COPIES, ids.shape[1] - 1), axis=1)[:, :MAX_COPIES]
+        ids, distances = np.take_along_axis(ids, kept, 1), np.take_along_axis(distances, kept, 1)
+    return list(np.take_along_axis(ids, distances.argsort(axis=1), 1).tolist())
 
 
 def stored_pixels(connection: Connection, reader: ChipReader, id: int) -> Array | None:

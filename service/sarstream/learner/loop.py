@@ -26,8 +26,8 @@ from sarstream.store.versions import Verdict
 _POLL_SECONDS = 0.025
 _CHECKPOINT_SECONDS = 10
 _TIDY_SECONDS = 60
-# A refresh runs here, at a lower priority than new labels.
-_BACKGROUND = ThreadPoolExecutor(1, initializer=os.nice, initargs=(5,))
+# A refresh runs here, at the lowest priority.
+_BACKGROUND = ThreadPoolExecutor(1, initializer=os.nice, initargs=(19,))
 _log = structlog.get_logger()
 
 
@@ -93,7 +93,8 @@ class Learner:
             )
             if self._has_news(now) and goal != tried and time.monotonic() - published >= delay:
                 tried = goal
-                streaming = self._publish(now)
+                # A change that met only the end of a refresh is not part of a stream.
+                streaming = self._publish(now) and follower.position > now.learned
                 published = time.monotonic()
             elif not behind:
                 if published > self._trimmed:
