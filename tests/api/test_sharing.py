@@ -137,8 +137,8 @@ def test_too_many_pixels_are_refused_before_any_chip_is_decoded(trained, path):
 
 
 def test_a_small_file_of_many_pixels_is_not_decoded_in_the_event_loop():
-    assert is_small([upload(png_that_claims(128))], radar=True)
-    assert not is_small([upload(png_that_claims(1024))], radar=True)
+    assert is_small([upload(png_that_claims(128))])
+    assert not is_small([upload(png_that_claims(1024))])
 
 
 def test_a_short_request_ends_before_the_long_ones_that_came_first():

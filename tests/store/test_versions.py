@@ -42,8 +42,8 @@ def test_a_burst_of_versions_does_not_prune_the_one_that_served_before_it(databa
         ticks = (seconds + n / 1000 for n in range(10**6))
         with database.write() as connection:
             for _ in range(count):
-                publish(connection, 1)
                 retention.prune(connection, time.time())
+                publish(connection, 1)
             return kept(connection)
 
     at(1000, 5)

@@ -22,9 +22,12 @@ def serve(settings: ServiceSettings) -> None:
     settings.check_exposure()
     _check_address(settings.host, settings.port)
     logs.configure()
-    from sarstream.operations.startup import prepare_store  # It takes a second to import.
+    from sarstream.operations.startup import prepare_store, warm_up  # It is slow to import.
 
-    preset = prepare_store(settings)
+    now = prepare_store(settings)
+    host = f"[{settings.host}]" if ":" in settings.host else settings.host
+    structlog.get_logger().info("starting", url=f"http://{host}:{settings.port}", preset=now.preset)
+    warm_up(now)
     supervise(settings)
     settings.export()
     # uvicorn finishes the requests in flight, and then raises the signal again.
@@ -32,8 +35,6 @@ def serve(settings: ServiceSettings) -> None:
     with ExitStack() as stack:
         if settings.workers > 1:  # prometheus-client reads this when a worker imports it.
             os.environ["PROMETHEUS_MULTIPROC_DIR"] = stack.enter_context(TemporaryDirectory())
-        host = f"[{settings.host}]" if ":" in settings.host else settings.host
-        structlog.get_logger().info("starting", url=f"http://{host}:{settings.port}", preset=preset)
         uvicorn.run(
             "sarstream.api.app:create_app",
             factory=True,

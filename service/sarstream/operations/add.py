@@ -35,7 +35,7 @@ class SampleWriter:
     ) -> Appended:
         """Store all of the chips or none, and return once they are on disk."""
         loop, reader = asyncio.get_running_loop(), self._watcher.reader
-        if is_small(uploads, radar=reader.radar):
+        if is_small(uploads):
             samples = list(_check(uploads, reader, role))
         else:
             arrays = [upload for upload in uploads if not isinstance(upload["data"], bytes)]

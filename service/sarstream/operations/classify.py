@@ -1,9 +1,10 @@
 """Classify a request's chips. Small requests that arrive together are classified as one batch."""
 
 import asyncio
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -20,13 +21,15 @@ from sarstream.records import Classified, Prediction, Upload
 from sarstream.runtime.model import Model
 from sarstream.store import Database
 
-_MAX_QUEUED_PIXELS = 2**16  # For one request.
+_GROUP = 32  # The pixels of this many requests are held at a time.
+
+Outcome = list[Prediction] | Exception
 
 
 @dataclass(slots=True)
-class _Job:
-    images: list[Array]
-    predictions: list[Prediction] | None = None
+class _Batch:
+    requests: list[Iterator[Chip]] = field(default_factory=list)
+    outcomes: asyncio.Future[list[Outcome]] | None = None
 
 
 class ClassifyQueue:
@@ -40,7 +43,7 @@ class ClassifyQueue:
         self._answer_log = answer_log
         self._database, self._watcher, self._compute = database, watcher, compute
         self._explaining = ThreadPoolExecutor(2)  # It waits on the database.
-        self._waiting: dict[tuple[Model, int], list[_Job]] = {}
+        self._waiting: defaultdict[tuple[Model, int], _Batch] = defaultdict(_Batch)
 
     async def classify(
         self, loaded: LoadedVersion, uploads: Sequence[Upload], top: int, *, explain: bool = False
@@ -50,9 +53,8 @@ class ClassifyQueue:
             raise TooLarge(f"explain=true takes {MAX_EXPLAINED_CHIPS} chips at most. Send fewer.")
         reader = self._reader(model)
         chips = reader.read_all(uploads)
-        if not explain and is_small(uploads, radar=model.preset.radar):
-            # Each request reads its own chips first, so a bad chip cannot fail another request.
-            predictions = await self._in_shared_batch(model, [chip.pixels for chip in chips], top)
+        if not explain and is_small(uploads):
+            predictions = await self._in_shared_batch(model, chips, top)
         else:
             work = partial(self._classify_chunk, model, top, explain)
             threads = self._explaining if explain else self._compute
@@ -72,17 +74,24 @@ class ClassifyQueue:
         )
 
     async def _in_shared_batch(
-        self, model: Model, images: list[Array], top: int
+        self, model: Model, chips: Iterator[Chip], top: int
     ) -> list[Prediction]:
-        job = _Job(images)
-        if sum(image.size for image in images) > _MAX_QUEUED_PIXELS:
-            _run_jobs(model, [job], top)
-        else:
-            (waiting := self._waiting.setdefault((model, top), [])).append(job)
-            await let_others_join(waiting)
-            if job.predictions is None:
-                _run_jobs(model, self._waiting.pop((model, top), [job]), top)
-        return job.predictions or []
+        batch = self._waiting[model, top]
+        place = len(batch.requests)
+        batch.requests.append(chips)
+        await let_others_join(batch.requests)
+        if batch.outcomes is None:  # The first request to wake does the work for all.
+            del self._waiting[model, top]
+            loop, work = asyncio.get_running_loop(), partial(_run, model, batch.requests, top)
+            if model.preset.radar:  # That is quicker than handing it to a thread.
+                batch.outcomes = loop.create_future()
+                batch.outcomes.set_result(work())
+            else:
+                batch.outcomes = loop.run_in_executor(self._compute, work)
+        outcome = (await asyncio.shield(batch.outcomes))[place]
+        if isinstance(outcome, Exception):
+            raise outcome
+        return outcome
 
     def _classify_chunk(
         self, model: Model, top: int, explain: bool, chips: Iterator[Chip]
@@ -96,8 +105,26 @@ class ClassifyQueue:
         return predictions
 
 
-def _run_jobs(model: Model, jobs: list[_Job], top: int) -> None:
-    vectors = model.features.transform([image for job in jobs for image in job.images])
-    predictions = iter(model.predictions(vectors, top))
-    for job in jobs:
-        job.predictions = list(islice(predictions, len(job.images)))
+def _run(model: Model, requests: list[Iterator[Chip]], top: int) -> list[Outcome]:
+    """Classify the chips of several requests. A bad chip fails only its own request."""
+    outcomes: list[Outcome] = []
+    for start in range(0, len(requests), _GROUP):
+        group = [_read(chips) for chips in requests[start : start + _GROUP]]
+        images = [image for read in group if isinstance(read, list) for image in read]
+        try:
+            predictions = iter(model.predictions(model.features.transform(images), top))
+        except Exception as error:
+            outcomes += [error] * len(group)
+            continue
+        for read in group:
+            outcomes.append(
+                list(islice(predictions, len(read))) if isinstance(read, list) else read
+            )
+    return outcomes
+
+
+def _read(chips: Iterator[Chip]) -> list[Array] | Exception:
+    try:
+        return [chip.pixels for chip in chips]
+    except Exception as error:
+        return error

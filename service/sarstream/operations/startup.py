@@ -15,13 +15,11 @@ from sarstream.runtime.presets import (
 from sarstream.runtime.warm_up import warm_up_features
 from sarstream.settings import ServiceSettings
 from sarstream.store import open_database, state
+from sarstream.store.state import State
 
 
-def prepare_store(settings: ServiceSettings) -> str | None:
-    """Give a new store its preset, or check that a used one has the preset that was asked for.
-
-    Load the preset's compiled code, for the learner to share. Return the preset's name.
-    """
+def prepare_store(settings: ServiceSettings) -> State:
+    """Give a new store its preset, or check that a used one has the preset that was asked for."""
     if settings.answer_log:
         check_answer_log(settings.answer_log)
     name = settings.preset
@@ -57,6 +55,10 @@ def prepare_store(settings: ServiceSettings) -> str | None:
                 f"This store has {option} = {json.dumps(stored.get(option))}. To change that, "
                 f"start without --{option} and give it to `sarstream rebuild`."
             )
+    return now
+
+
+def warm_up(now: State) -> None:
+    """Load the preset's compiled code, so that the server and the learner can share it."""
     with suppress(BadInput):  # The service starts even if this release lacks the preset.
         warm_up_features(load_preset(now.preset or DEFAULT_PRESET, now.overrides))
-    return now.preset

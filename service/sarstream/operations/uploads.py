@@ -15,7 +15,7 @@ from sarstream.records import Upload
 
 T = TypeVar("T")
 R = TypeVar("R")
-_SMALL_CHIPS, _SMALL_BYTES, _SMALL_PIXELS = 4, 2**18, 2**18
+_SMALL_CHIPS, _SMALL_BYTES, _SMALL_PIXELS = 4, 2**18, 2**19
 _CHUNK_CHIPS, _CHUNK_PIXELS = 256, 2**21
 
 
@@ -43,9 +43,9 @@ def split_stacks(files: Iterable[Upload], bands: Sequence[str]) -> list[Upload]:
     return uploads
 
 
-def is_small(uploads: Sequence[Upload], *, radar: bool) -> bool:
-    """Tell whether the work is quicker than handing it to a thread. Optical features never are."""
-    if not radar or len(uploads) > _SMALL_CHIPS:
+def is_small(uploads: Sequence[Upload]) -> bool:
+    """Tell whether reading the chips is about as quick as handing them to a thread."""
+    if len(uploads) > _SMALL_CHIPS:
         return False
     size = pixels = 0
     for upload in uploads:
