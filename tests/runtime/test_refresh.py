@@ -90,3 +90,12 @@ def test_a_restart_during_a_refresh_makes_it_again(trainer, background):
     vectors = restarted.describe(IMAGES[:count], LABELS[:count])
     restarted.add(range(1, count + 1), vectors, LABELS[:count])
     assert (restarted.retrain().embedding.offset != before.embedding.offset).any()
+
+
+@pytest.mark.parametrize(("label", "refreshes"), [("new name", False), (LABELS[1], True)])
+def test_merging_two_classes_brings_a_refresh_and_renaming_one_does_not(trainer, label, refreshes):
+    before = trainer.retrain()
+    trainer.relabel([id for id, own in trainer.labels.items() if own == LABELS[0]], label)
+    after = trainer.retrain()
+    assert (after.embedding is not before.embedding) == refreshes
+    assert answers(after, IMAGES[:1]) == [label]

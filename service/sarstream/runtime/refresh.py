@@ -61,8 +61,10 @@ class Refresh:
         """Count the samples that joined a class since this refresh, and those that left one.
 
         An inferred label that was withdrawn is no correction, so it counts like one that was added.
+        A class that was only renamed has not changed.
         """
-        before, members, none = self.members, _members(rows), np.empty(0, np.int64)
+        members, none = _members(rows), np.empty(0, np.int64)
+        before = _renamed(self.members, rows)
         joined = sum(
             len(np.setdiff1d(ids, before.get(c, none), True)) for c, ids in members.items()
         )
@@ -134,3 +136,13 @@ class Refresh:
 def _members(rows: TrainingRows) -> ClassMembers:
     ids, y = rows.ids[rows.original], rows.y[rows.original]
     return {label: ids[y == k] for k, label in enumerate(rows.classes)}
+
+
+def _renamed(before: ClassMembers, rows: TrainingRows) -> ClassMembers:
+    """If most of a class that is gone now lies in a new class, give it that class's name."""
+    renamed = dict(before)
+    for old in sorted(before.keys() - set(rows.classes)):
+        now = np.bincount(rows.y[rows.original & np.isin(rows.ids, before[old])], minlength=1)
+        if 2 * now.max() > len(before[old]) and (new := rows.classes[now.argmax()]) not in renamed:
+            renamed[new] = renamed.pop(old)
+    return renamed
