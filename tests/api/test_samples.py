@@ -74,6 +74,19 @@ def test_a_wrong_label_is_the_first_suspect(trained):
     assert (first["id"], first["suggested"]) == (victim["id"], victim["label"])
 
 
+def test_the_suspects_follow_samples_that_come_and_go_between_versions(trained):
+    def suspects():
+        return trained.http.get("/samples/suspects?limit=1000").json()
+
+    assert suspects()["total"] == 60
+    data, label = chips(1, seed=3)[0]
+    wrong = next(other for other in trained.model()["classes"] if other != label)
+    [added] = trained.learn([(data, wrong)])["samples"]
+    assert (suspects()["total"], suspects()["samples"][0]["id"]) == (61, added["id"])
+    trained.http.delete(f"/samples/{added['id']}?wait=true")
+    assert suspects()["total"] == 60
+
+
 def test_all_files_can_be_read_a_page_at_a_time(trained):
     with Client(trained.url) as client:
         assert [(file["data"], file["label"]) for file in client.sample_files()] == chips(20)
