@@ -98,12 +98,8 @@ def _direction(d: Jet) -> tuple[Planes, Planes, Planes]:
 def _local_shape(d: Jet) -> Planes:
     """Edge strength, the principal curvatures, and the curvature in the gradient's own frame."""
     strength, cos, sin = _direction(d)
-    result, xx, xy, yy = (
-        np.empty((5, d.x.size), np.float32),
-        d.xx.ravel(),
-        d.xy.ravel(),
-        d.yy.ravel(),
-    )
+    result = np.empty((5, d.x.size), np.float32)
+    xx, xy, yy = d.xx.ravel(), d.xy.ravel(), d.yy.ravel()
     for n in range(len(xx)):
         laplacian, stretch, shear = xx[n] + yy[n], xx[n] - yy[n], xy[n] + xy[n]
         spread = np.sqrt(stretch * stretch + shear * shear)
@@ -128,11 +124,8 @@ def _harmonics(d: Jet) -> Planes:
     strength, cos, sin = _direction(d)
     edges = np.empty((5, len(cos)), np.float32)
     for n in range(len(cos)):
-        edges[0, n], edges[1, n], edges[2, n] = (
-            strength[n],
-            strength[n] * cos[n],
-            strength[n] * sin[n],
-        )
+        edges[0, n] = strength[n]
+        edges[1, n], edges[2, n] = strength[n] * cos[n], strength[n] * sin[n]
     for n in range(len(cos)):
         edges[3, n] = strength[n] * (cos[n] * cos[n] - sin[n] * sin[n])
         edges[4, n] = strength[n] * (cos[n] + cos[n]) * sin[n]
@@ -188,13 +181,8 @@ def _layout(grey: Planes, jets: list[Jet]) -> tuple[Block, Block]:
 def _positions(height: int, width: int) -> tuple[Block, Block]:
     x, y = np.meshgrid(*(np.linspace(-1, 1, side, dtype=np.float32) for side in (width, height)))
     squared = x * x + y * y + 1e-4
-    return [np.sqrt(squared), np.exp(-4 * squared), np.exp(-16 * squared)], [
-        x,
-        y,
-        x * x,
-        x * y,
-        y * y,
-    ]
+    rings = [np.sqrt(squared), np.exp(-4 * squared), np.exp(-16 * squared)]
+    return rings, [x, y, x * x, x * y, y * y]
 
 
 PIXEL_FEATURES: dict[str, Callable[[Planes], Blocks]] = {

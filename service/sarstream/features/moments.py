@@ -29,12 +29,8 @@ def moments(features: NDArray[np.float32]) -> tuple[NDArray[np.float32], NDArray
             s0 = s1 = s2 = s3 = t0 = t1 = t2 = t3 = np.float32(0)
             for n in range(count):
                 u, v = features[first, n], features[last, n]
-                w, x, y, z = (
-                    features[b[0], n],
-                    features[b[1], n],
-                    features[b[2], n],
-                    features[b[3], n],
-                )
+                w, x = features[b[0], n], features[b[1], n]
+                y, z = features[b[2], n], features[b[3], n]
                 s0, s1, s2, s3 = s0 + u * w, s1 + u * x, s2 + u * y, s3 + u * z
                 t0, t1, t2, t3 = t0 + v * w, t1 + v * x, t2 + v * y, t3 + v * z
             for a, sums in ((first, (s0, s1, s2, s3)), (last, (t0, t1, t2, t3))):

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import scipy  # It loads a submodule only when that is used, which a server never does.
 from numpy.typing import NDArray
 
 from sarstream.jit import njit
@@ -23,11 +24,6 @@ def class_biases(counts: NDArray[Any], largest: float) -> NDArray[np.float32]:
 
 def fit_inverse_temperature(scores: NDArray[Any], y: NDArray[Any]) -> float:
     """Return the most probable a in softmax(a·scores), from held-out scores and true classes."""
-    from scipy.optimize import (
-        minimize_scalar,  # They are slow to import, and a server needs neither.
-    )
-    from scipy.special import log_softmax
-
     true_class = np.arange(len(y)), y
     # A clear answer scores 1 for its class, and −1 for each of the others.
     likeliest = np.log((scores.shape[1] - 1) * PRIOR_CONFIDENCE / (1 - PRIOR_CONFIDENCE)) / 2
@@ -35,13 +31,13 @@ def fit_inverse_temperature(scores: NDArray[Any], y: NDArray[Any]) -> float:
     least_error = 1 / (len(y) + 2)
 
     def cost(log_a: float) -> float:
-        logs = log_softmax(np.exp(log_a) * scores.astype(np.float64), axis=1)
+        logs = scipy.special.log_softmax(np.exp(log_a) * scores.astype(np.float64), axis=1)
         runner_up = np.partition(logs, -2, axis=1)[:, -2]
         likelihood = (1 - least_error) * logs[true_class].sum() + least_error * runner_up.sum()
         prior = PRIOR_PRECISION / 2 * (log_a - np.log(likeliest)) ** 2
         return float(prior - likelihood)
 
-    return float(np.exp(minimize_scalar(cost, bounds=(-3, 5), method="bounded").x))
+    return float(np.exp(scipy.optimize.minimize_scalar(cost, bounds=(-3, 5), method="bounded").x))
 
 
 @njit(nogil=True, cache=True)

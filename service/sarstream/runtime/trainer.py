@@ -298,14 +298,10 @@ class Trainer:
         make, afresh = partial(Refresh.make, self.preset, self.engine, self._empty_scenes), False
         if last := self._refresh:
             added, corrected = last.changes(rows, self._samples.pool)
-            changed, afresh = (
-                added + CORRECTION_WEIGHT * corrected,
-                CORRECTION_WEIGHT * corrected > added,
-            )
-            allowed, batch = (
-                self.preset.training.renew_after * last.size,
-                self._samples.revision - self._retrained,
-            )
+            changed = added + CORRECTION_WEIGHT * corrected
+            afresh = CORRECTION_WEIGHT * corrected > added
+            allowed = self.preset.training.renew_after * last.size
+            batch = self._samples.revision - self._retrained
             if changed <= allowed:
                 return last
             can_wait = batch < LARGE_BATCH * allowed and changed < OVERDUE * allowed

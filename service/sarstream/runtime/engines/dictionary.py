@@ -32,9 +32,8 @@ class DictionaryEngine:
         self.classifier = make_classifier(settings).set_params(warm_start=True)
         self.scale = float(arrays["scale"]) if arrays else 1.0  # Of the latest embedding.
         self.error = float(arrays["error"]) if arrays else 0.0
-        self._learned: tuple[TrainingRows, Indices] | None = (
-            None  # The latest rows, and those chosen.
-        )
+        # The latest rows, and those that were chosen from them.
+        self._learned: tuple[TrainingRows, Indices] | None = None
 
     def partial_fit(self, vectors: NDArray[Any]) -> None:
         """Do nothing: a supervised dictionary has no use for a chip without its label."""
