@@ -15,7 +15,7 @@ from sarstream.runtime.model import Model
 from sarstream.runtime.presets import load_preset
 from sarstream.runtime.trainer import Trainer
 
-SIZES = (2747, 27_000, 100_000)
+SIZES = (2747, 100_000)
 NEW_LABELS = 15
 
 
@@ -66,7 +66,7 @@ def measure(stream, chips, size):
     while missing := size - NEW_LABELS - len(stream.labels):
         stream.add(islice(chips, min(missing, max(len(stream.labels) // 2, 500))))
         slowest = max(slowest, timed(stream.trainer.retrain)[1])
-    show("Slowest retrain on the way, with a new basis and calibration", slowest, "s")
+    show("The slowest refresh on the way", slowest, "s")
     times = [timed(lambda: stream.learn([next(chips)]))[1] for _ in range(NEW_LABELS)]
     show("From a new chip to its model, median", statistics.median(times) * 1e3, "ms")
     moves = []

@@ -51,7 +51,7 @@ def record_model(preset, make_chips, queries):
 
 
 def fill_store(server, queries):
-    """Add, relabel, delete and pin. Return what the service then says."""
+    """Add in each role, relabel, delete and pin. Return what the service then says."""
 
     def change(method, path, **body):
         server.http.request(method, path, **body).raise_for_status()
@@ -62,10 +62,14 @@ def fill_store(server, queries):
     decibels = [(files.npy(20 * np.log10(amplitudes[i])), labels[i]) for i in (9, 10)]
     server.learn(decibels, scale="db")
     server.learn([(files.tiff(amplitudes[11] ** 2), labels[11])], scale="intensity", source="ночь")
-    server.learn([(files.phoenix(amplitudes[12]), labels[12])])  # It states a pixel spacing.
+    server.learn([(files.phoenix(amplitudes[12]), labels[12])])  # It states a spacing.
     pixels = {"pixels": images[13].tolist(), "label": labels[13], "name": "as JSON"}
+    pixels |= {"scale": "amplitude", "meta": {"sensor": "S1A"}}
     change("POST", "/samples?wait=true", json={"chips": [pixels]})
     server.learn(as_png(images[14:], ["mistake"]), source="bad feed")
+    others = as_png(*radar_chips(1, seed=2))
+    server.learn(others[:2], role="check")
+    change("POST", "/pool?wait=true", content=others[2][0])
 
     ids = [sample["id"] for sample in first["samples"]]
     other = next(label for label in labels if label != labels[0])
@@ -79,6 +83,9 @@ def fill_store(server, queries):
     return {
         "model": server.model(),
         "samples": server.samples(),
+        "every_role": server.samples(role="any"),
+        "history": server.history(limit=1000),
+        "trash": server.http.get("/trash").json(),
         "versions": versions,
         "confusion": server.http.get("/model/confusion").json(),
         "answers": {

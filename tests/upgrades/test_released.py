@@ -49,6 +49,11 @@ def check_samples(server, expected):
     status = expected["model"] | {"accuracy": None}  # So few samples give no running accuracy.
     assert old_fields([server.model()], [status]) == [status]
     assert old_fields(server.samples(), expected["samples"]) == expected["samples"]
+    if "history" in expected:  # Release 0.1.0 had none of these.
+        assert old_fields(server.history(limit=1000), expected["history"]) == expected["history"]
+        every = expected["every_role"]
+        assert old_fields(server.samples(role="any"), every) == every
+        assert server.http.get("/trash").json() == expected["trash"]
     for sample in expected["samples"]:
         data = server.http.get(f"/samples/{sample['id']}/file").content
         assert hashlib.sha256(data).hexdigest() == sample["sha256"]
@@ -94,12 +99,13 @@ def check_learning(server, expected, chips):
     new = [
         (to_npy(x), label) for x, label in zip(images, labels, strict=True) if label == "bulldozer"
     ]
-    server.learn(new)
+    server.learn(new, scale="amplitude")
     assert '"level": "error"' not in server.log  # The checkpoint and the cached features were used.
     assert_same_answers(server.classify(pairs)["predictions"], expected["answers"][str(pinned)])
 
     server.http.delete("/model/pin").raise_for_status()
-    assert {answer["label"] for answer in server.classify(new)["predictions"]} == {"bulldozer"}
+    answers = server.classify(new, scale="amplitude")["predictions"]
+    assert {answer["label"] for answer in answers} == {"bulldozer"}
 
     # A rebuild reads every sample again from its bytes, under the scale that it was sent with.
     server.http.post("/model/rebuild?wait=true").raise_for_status()
