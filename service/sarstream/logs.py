@@ -7,6 +7,8 @@ import structlog
 
 from sarstream.records import Operation
 
+_log = structlog.get_logger()
+
 
 def configure() -> None:
     stamp: list[structlog.typing.Processor] = [
@@ -16,7 +18,9 @@ def configure() -> None:
     ]
     render = structlog.processors.JSONRenderer()
     structlog.configure(
-        processors=[*stamp, render], logger_factory=structlog.WriteLoggerFactory(sys.stderr)
+        processors=[*stamp, render],
+        logger_factory=structlog.WriteLoggerFactory(sys.stderr),
+        cache_logger_on_first_use=True,
     )
     handler = logging.StreamHandler(sys.stderr)
     handler.setFormatter(structlog.stdlib.ProcessorFormatter(render, foreign_pre_chain=stamp))
@@ -26,4 +30,4 @@ def configure() -> None:
 
 def log_operation(operation: Operation | None) -> None:
     if operation:
-        structlog.get_logger().info("operation", **operation)
+        _log.info("operation", **operation)

@@ -11,7 +11,8 @@ from sarstream.formats import Chip, ChipReader, as_file, size_in_bytes
 from sarstream.labels import clean_label
 from sarstream.limits import MAX_META_KEY_LENGTH, MAX_TEXT_LENGTH, MIB
 from sarstream.logs import log_operation
-from sarstream.operations.threads import ONE_AT_A_TIME, let_others_join
+from sarstream.operations.batching import Batcher
+from sarstream.operations.threads import ONE_AT_A_TIME
 from sarstream.operations.uploads import check_meta_count, in_chunks, is_small
 from sarstream.operations.watcher import VersionWatcher
 from sarstream.records import KeyKind, Role, Upload
@@ -26,9 +27,10 @@ _LARGE_BYTES = 4 * MIB
 class SampleWriter:
     def __init__(self, database: Database, watcher: VersionWatcher, compute: Executor) -> None:
         self._database, self._watcher, self._compute = database, watcher, compute
-        self._writer = ThreadPoolExecutor(1)
-        self._queue: list[tuple[AddRequest, asyncio.Future[Appended]]] = []
-        self._draining: asyncio.Task[None] | None = None
+        writer = ThreadPoolExecutor(1)
+        self._commits: Batcher[AddRequest, Appended] = Batcher(
+            lambda requests: asyncio.wrap_future(writer.submit(self._commit, requests))
+        )
 
     async def add(
         self, key: KeyKind | None, uploads: Sequence[Upload], role: Role, *, kept: bool = False
@@ -43,32 +45,11 @@ class SampleWriter:
                 await loop.run_in_executor(ONE_AT_A_TIME, _turn_into_files, arrays)
             checked = _check(uploads, reader, role)
             samples = await in_chunks(list, checked, uploads, reader, self._compute)
-        committed: asyncio.Future[Appended] = loop.create_future()
-        self._queue.append((AddRequest(samples, role, key, kept), committed))
-        self._draining = self._draining or loop.create_task(self._drain())
-        return await committed
-
-    async def _drain(self) -> None:
-        loop = asyncio.get_running_loop()
-        while self._queue:
-            await let_others_join(self._queue)  # A commit costs as much as ten chips.
-            group, self._queue = self._queue, []
-            outcomes = await loop.run_in_executor(self._writer, self._commit, [r for r, _ in group])
-            for (_, committed), outcome in zip(group, outcomes, strict=True):
-                if committed.cancelled():
-                    continue
-                if isinstance(outcome, Exception):
-                    committed.set_exception(outcome)
-                else:
-                    committed.set_result(outcome)
-        self._draining = None
+        return await self._commits.submit(AddRequest(samples, role, key, kept))
 
     def _commit(self, requests: list[AddRequest]) -> Sequence[Appended | Exception]:
-        try:
-            with self._database.write() as connection:
-                outcomes = append(connection, requests)
-        except Exception as error:
-            return [error] * len(requests)
+        with self._database.write() as connection:
+            outcomes = append(connection, requests)
         for outcome in outcomes:
             if isinstance(outcome, Appended):
                 log_operation(outcome.done.operation)

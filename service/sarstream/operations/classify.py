@@ -1,20 +1,20 @@
 """Classify a request's chips. Small requests that arrive together are classified as one batch."""
 
 import asyncio
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import partial
-from itertools import islice
+from itertools import groupby, islice
 from pathlib import Path
+from typing import NamedTuple
 
-from sarstream.errors import TooLarge
+from sarstream.errors import SarstreamError, TooLarge
 from sarstream.formats import Array, Chip, ChipReader
 from sarstream.limits import MAX_EXPLAINED_CHIPS
 from sarstream.operations.answer_log import log_answers
+from sarstream.operations.batching import Batcher
 from sarstream.operations.explain import explanation
-from sarstream.operations.threads import let_others_join
 from sarstream.operations.uploads import in_chunks, is_small
 from sarstream.operations.watcher import LoadedVersion, VersionWatcher
 from sarstream.records import Classified, Prediction, Upload
@@ -26,10 +26,10 @@ _GROUP = 32  # The pixels of this many requests are held at a time.
 Outcome = list[Prediction] | Exception
 
 
-@dataclass(slots=True)
-class _Batch:
-    requests: list[Iterator[Chip]] = field(default_factory=list)
-    outcomes: asyncio.Future[list[Outcome]] | None = None
+class _Request(NamedTuple):
+    model: Model
+    top: int
+    chips: Iterator[Chip]
 
 
 class ClassifyQueue:
@@ -43,7 +43,7 @@ class ClassifyQueue:
         self._answer_log = answer_log
         self._database, self._watcher, self._compute = database, watcher, compute
         self._explaining = ThreadPoolExecutor(2)  # It waits on the database.
-        self._waiting: defaultdict[tuple[Model, int], _Batch] = defaultdict(_Batch)
+        self._small: Batcher[_Request, list[Prediction]] = Batcher(self._classify_batch)
 
     async def classify(
         self, loaded: LoadedVersion, uploads: Sequence[Upload], top: int, *, explain: bool = False
@@ -54,7 +54,7 @@ class ClassifyQueue:
         reader = self._reader(model)
         chips = reader.read_all(uploads)
         if not explain and is_small(uploads):
-            predictions = await self._in_shared_batch(model, chips, top)
+            predictions = await self._small.submit(_Request(model, top, chips))
         else:
             work = partial(self._classify_chunk, model, top, explain)
             threads = self._explaining if explain else self._compute
@@ -73,25 +73,10 @@ class ClassifyQueue:
             else replace(model.reader, scale=scale)
         )
 
-    async def _in_shared_batch(
-        self, model: Model, chips: Iterator[Chip], top: int
-    ) -> list[Prediction]:
-        batch = self._waiting[model, top]
-        place = len(batch.requests)
-        batch.requests.append(chips)
-        await let_others_join(batch.requests)
-        if batch.outcomes is None:  # The first request to wake does the work for all.
-            del self._waiting[model, top]
-            loop, work = asyncio.get_running_loop(), partial(_run, model, batch.requests, top)
-            if model.preset.radar:  # That is quicker than handing it to a thread.
-                batch.outcomes = loop.create_future()
-                batch.outcomes.set_result(work())
-            else:
-                batch.outcomes = loop.run_in_executor(self._compute, work)
-        outcome = (await asyncio.shield(batch.outcomes))[place]
-        if isinstance(outcome, Exception):
-            raise outcome
-        return outcome
+    async def _classify_batch(self, requests: list[_Request]) -> list[Outcome]:
+        if all(request.model.preset.radar for request in requests):  # It is quicker than a thread.
+            return _run(requests)
+        return await asyncio.wrap_future(self._compute.submit(_run, requests))
 
     def _classify_chunk(
         self, model: Model, top: int, explain: bool, chips: Iterator[Chip]
@@ -105,26 +90,19 @@ class ClassifyQueue:
         return predictions
 
 
-def _run(model: Model, requests: list[Iterator[Chip]], top: int) -> list[Outcome]:
+def _run(requests: list[_Request]) -> list[Outcome]:
     """Classify the chips of several requests. A bad chip fails only its own request."""
     outcomes: list[Outcome] = []
-    for start in range(0, len(requests), _GROUP):
-        group = [_read(chips) for chips in requests[start : start + _GROUP]]
-        images = [image for read in group if isinstance(read, list) for image in read]
-        try:
-            predictions = iter(model.predictions(model.features.transform(images), top))
-        except Exception as error:
-            outcomes += [error] * len(group)
-            continue
-        for read in group:
-            outcomes.append(
-                list(islice(predictions, len(read))) if isinstance(read, list) else read
-            )
+    for (model, top), alike in groupby(requests, lambda request: request[:2]):
+        while group := [_read(request.chips) for request in islice(alike, _GROUP)]:
+            images = [image for read in group if isinstance(read, list) for image in read]
+            answers = iter(model.predictions(model.features.transform(images), top))
+            outcomes += (list(islice(answers, len(r))) if isinstance(r, list) else r for r in group)
     return outcomes
 
 
 def _read(chips: Iterator[Chip]) -> list[Array] | Exception:
     try:
         return [chip.pixels for chip in chips]
-    except Exception as error:
+    except SarstreamError as error:
         return error
