@@ -59,9 +59,9 @@ def grow(server, chips, size):
     describe(server, islice(chips, 7))
     show("  standard accuracy", load.accuracy(server, mstar("standard")), "%")
     suspects = partial(server.http.get, "/samples/suspects")
-    for version in ("the first version after a refresh", "a new version"):
+    for _ in range(3):  # The first call after a refresh has to project every sample again.
         load.label_seconds(server, islice(chips, 1))
-        upkeep.timed(f"/samples/suspects for {version}", suspects).raise_for_status()
+        upkeep.timed("/samples/suspects for a new version", suspects).raise_for_status()
     through_a_refresh(server, chips, size)
 
 

@@ -1,4 +1,4 @@
-"""Five minutes of classifying, adding and deleting at 2,747 samples: memory and disk stay flat."""
+"""Five minutes of classifying, adding and deleting at 2,747 samples: memory and disk by minute."""
 
 import statistics
 from datetime import UTC, datetime
