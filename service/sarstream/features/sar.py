@@ -128,10 +128,8 @@ class SarFeatures(StatelessTransformer):
         vectors = np.zeros((len(images), [*parts.values()][-1].columns.stop), np.float32)
         wanted = parts.keys() - self._skipped - {"ground"}
         outputs = [(name, vectors[:, parts[name].columns]) for name in wanted]
-        # The object is found faster in 8-bit pixels, but the other descriptions need floats.
-        keeps_bytes = wanted == {"object"} and self.bands == 1
         for index, image in enumerate(images):
-            bands = self._bands(image, keeps_bytes=keeps_bytes)
+            bands = self._bands(image)
             combined = _combined(bands)
             for name, output in outputs:
                 output[index] = self._describe(name, bands, combined)
@@ -207,8 +205,8 @@ class SarFeatures(StatelessTransformer):
                 return log_levels(bands, combined)[:, 0]
         return sar_signature.describe_speckle(combined, ground_level(combined))
 
-    def _bands(self, image: NDArray[Any], *, keeps_bytes: bool = False) -> Plane:
-        """Copy to (bands, H, W), as a kind of array for which the functions are compiled."""
+    def _bands(self, image: NDArray[Any]) -> Plane:
+        """Copy to float32 (bands, H, W). Code compiled for another type could round otherwise."""
         image = np.asarray(image)
         planes = image.transpose(2, 0, 1) if image.ndim == 3 else image[None]
         if planes.ndim != 3 or len(planes) != self.bands:
@@ -216,9 +214,7 @@ class SarFeatures(StatelessTransformer):
             raise ValueError(
                 f"A chip has the shape {image.shape}. Give a list of {shape} amplitudes."
             )
-        return planes.astype(
-            np.uint8 if keeps_bytes and image.dtype.char == "B" else np.float32, "C"
-        )
+        return planes.astype(np.float32, "C")
 
 
 def _combined(bands: Plane) -> Plane:
