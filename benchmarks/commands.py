@@ -1,10 +1,10 @@
 """Each command from start to exit, on one chip and on many."""
 
 import tempfile
-import time
+from functools import partial
 from pathlib import Path
 
-from benchmarks.harness import DATA, show
+from benchmarks.harness import DATA, timed
 from sarstream.datasets.mstar import select
 from tests.serving import run, serve
 
@@ -12,9 +12,7 @@ MSTAR = DATA / "mstar" / "JPEG"
 
 
 def command(name, *args):
-    start = time.perf_counter()
-    run(*args).check_returncode()
-    show(name, time.perf_counter() - start, "s")
+    timed(name, partial(run, *args)).check_returncode()
 
 
 def commands(scratch):

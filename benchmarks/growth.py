@@ -12,7 +12,7 @@ import simplejpeg
 
 from benchmarks import load, upkeep
 from benchmarks.first_release import releases
-from benchmarks.harness import ratio, show
+from benchmarks.harness import ratio, show, timed
 from benchmarks.load import TRAIN, mstar, shuffled, side_by_side, singles
 from sarstream.evaluation.simulator import simulate
 from tests.serving import serve
@@ -61,7 +61,7 @@ def grow(server, chips, size):
     suspects = partial(server.http.get, "/samples/suspects")
     for _ in range(3):  # The first call after a refresh has to project every sample again.
         load.label_seconds(server, islice(chips, 1))
-        upkeep.timed("/samples/suspects for a new version", suspects).raise_for_status()
+        timed("/samples/suspects for a new version", suspects).raise_for_status()
     through_a_refresh(server, chips, size)
 
 

@@ -33,6 +33,14 @@ def show(work, value, unit=""):
     print(f"{work:<72}{value:>12,.{0 if value >= 100 else 3}f} {unit}", flush=True)
 
 
+def timed(name, work):
+    """Show the wall time of one call of `work()`, and return its result."""
+    start = time.perf_counter()
+    result = work()
+    show(f"  {name}", time.perf_counter() - start, "s")
+    return result
+
+
 def ratio(work, value, *, at_least=None, at_most=None):
     """Print a ratio beside its target."""
     if at_least is not None:

@@ -20,7 +20,7 @@ import simplejpeg
 from benchmarks.chips import grown
 from benchmarks.harness import DATA, show
 from sarstream.datasets.mstar import select
-from tests.serving import serve, until
+from tests.serving import serve
 
 TRAIN = 2747
 SERVER_CORE, OTHER_CORE = sorted(os.sched_getaffinity(0))[:2]
@@ -67,7 +67,7 @@ def service(*args, folder=None, env=None):
 def teach(server, chips):
     for number, batch in enumerate(batches(chips, 500), 1):
         server.add(batch, source=f"batch {number}").raise_for_status()
-    return until(lambda: (model := server.model())["pending"] == 0 and model, 900)
+    return server.settled(900)
 
 
 def megabytes(server, kind="pss"):

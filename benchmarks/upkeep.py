@@ -8,7 +8,7 @@ from itertools import islice
 
 from playwright.sync_api import sync_playwright
 
-from benchmarks.harness import show
+from benchmarks.harness import show, timed
 from sarstream.client import Client
 from tests.console.conftest import QUIET
 from tests.serving import run
@@ -37,13 +37,6 @@ LISTINGS = (
 )
 PAGES = "classify", "label", "samples", "samples?order=suspect", "model", "history"
 QUIET_SECONDS = 0.5  # Playwright calls the network idle after this long without a request.
-
-
-def timed(name, work):
-    start = time.perf_counter()
-    result = work()
-    show(f"  {name}", time.perf_counter() - start, "s")
-    return result
 
 
 def http(server, checks):

@@ -132,8 +132,8 @@ class Server:
     def download(self, version):
         return Model.from_bytes(self.http.get(f"/versions/{version}/file").content)
 
-    def settled(self):
-        return until(lambda: (model := self.model())["pending"] == 0 and model)
+    def settled(self, seconds=120):
+        return until(lambda: (model := self.model())["pending"] == 0 and model, seconds)
 
     def samples(self, **params):
         found, page = [], {"next": 0}

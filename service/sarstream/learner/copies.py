@@ -25,11 +25,11 @@ SAME_POINT = 0.03  # A model's points have a total variance of 1, and are rounde
 
 
 def nearest_ids(
-    vectors: NDArray[Any], among: Iterable[tuple[Sequence[int], NDArray[Any], Any]]
+    vectors: NDArray[Any], among: Iterable[tuple[Sequence[int], NDArray[Any]]]
 ) -> list[list[int]]:
-    """Return the nearest samples to each feature vector, from chunks of (ids, vectors, labels)."""
+    """Return the nearest samples to each feature vector, from chunks of (ids, vectors)."""
     ids, distances = np.empty((len(vectors), 0), np.int64), np.empty((len(vectors), 0))
-    for more_ids, more, _ in among:
+    for more_ids, more in among:
         ids = np.hstack([ids, np.broadcast_to(more_ids, (len(vectors), len(more_ids)))])
         distances = np.hstack([distances, squared_distances(vectors, lift(as_float32(more)))])
         kept = distances.argpartition(min(MAX_COPIES, ids.shape[1] - 1), axis=1)[:, :MAX_COPIES]

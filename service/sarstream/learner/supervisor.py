@@ -33,7 +33,7 @@ def supervise(settings: ServiceSettings) -> None:
             child = _start(settings, fork=False)
 
     gc.freeze()  # A collection would write to the shared pages, and so copy them.
-    gc.enable()
+    gc.enable()  # The command turned it off while the libraries loaded.
     first = _start(settings, fork=sys.platform == "linux")
     threading.Thread(target=keep_alive, args=(first,), daemon=True).start()
 

@@ -9,7 +9,7 @@ from itertools import groupby, islice
 from pathlib import Path
 from typing import NamedTuple
 
-from sarstream.errors import SarstreamError, TooLarge
+from sarstream.errors import TooLarge
 from sarstream.formats import Array, Chip, ChipReader
 from sarstream.limits import MAX_EXPLAINED_CHIPS
 from sarstream.operations.answer_log import log_answers
@@ -104,5 +104,5 @@ def _run(requests: list[_Request]) -> list[Outcome]:
 def _read(chips: Iterator[Chip]) -> list[Array] | Exception:
     try:
         return [chip.pixels for chip in chips]
-    except SarstreamError as error:
+    except Exception as error:
         return error

@@ -23,13 +23,12 @@ def load(
 
 def load_all(
     connection: Connection, key: str, dimension: int, *roles: Role
-) -> Iterator[tuple[list[int], NDArray[np.float16], list[str]]]:
-    """Yield the ids, vectors and labels of the samples in some roles, a chunk at a time."""
-    query = _valid(key, dimension).add_columns(_s.label)
-    query = query.join(t.samples, _s.id == _v.sample).where(_s.role.in_(roles))
+) -> Iterator[tuple[list[int], NDArray[np.float16]]]:
+    """Yield the ids and vectors of the samples in some roles, a chunk at a time."""
+    query = _valid(key, dimension).join(t.samples, _s.id == _v.sample).where(_s.role.in_(roles))
     for rows in connection.execute(query.execution_options(yield_per=256)).partitions():
-        ids, data, labels = zip(*rows, strict=True)
-        yield list(ids), np.frombuffer(b"".join(data), _STORED).reshape(-1, dimension), list(labels)
+        ids, data = zip(*rows, strict=True)
+        yield list(ids), np.frombuffer(b"".join(data), _STORED).reshape(-1, dimension)
 
 
 def save(
